@@ -36,7 +36,9 @@ def check_names(settings: ProjectSettings, workloads: Sequence[Workload], diagno
 def check_has_control_database(
     settings: ProjectSettings, environment: str, sources: Sequence[Source], diagnostics: Diagnostics
 ) -> None:
-    for source in () if settings.environments[environment].audit else sources:
+    if settings.environments[environment].audit:
+        return
+    for source in (each for each in sources if any(loop.kind != "plain" for loop in each.loops)):
         for name, entity in source.entities.items():
             if entity.loop.kind != "plain":
                 key = "load_type" if entity.loop.kind == "incremental" else "first_load"

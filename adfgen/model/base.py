@@ -6,7 +6,6 @@ Loaders hand over every scalar as the text that was typed, so a model alone deci
 import os
 import re
 import unicodedata
-from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
@@ -94,10 +93,9 @@ def fold(name: str) -> str:
 
 def matching(pattern: str | re.Pattern[str], expected: str) -> AfterValidator:
     """Refuses text without repeating it, since it may be a secret that was pasted in the wrong place."""
-    is_valid: Callable[[str], object] = re.compile(pattern).fullmatch
 
     def check(text: str) -> str:
-        if not is_valid(text):
+        if not re.fullmatch(pattern, text):
             raise ValueError(f"expected {expected}.")
         return text
 

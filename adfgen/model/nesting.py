@@ -5,10 +5,12 @@ from typing import Any
 
 MAX_DEPTH = 100
 
+_CONTAINERS = {dict, list}
+
 
 def depth_of(data: Any) -> int:
     depth, level = 0, [data]
-    while level := [value for value in level if type(value) in (dict, list)]:
+    while level := [value for value in level if type(value) in _CONTAINERS]:
         depth += 1
         level = list(chain.from_iterable([value.values() if type(value) is dict else value for value in level]))
     return depth

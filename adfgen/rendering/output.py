@@ -76,15 +76,15 @@ def apply(root: Path, changes: OutputChanges) -> None:
         return
     try:
         with TemporaryDirectory(prefix=".adfgen-render-", dir=root) as scratch, ExitStack() as undo:
-            for number, text in enumerate(changes.write.values()):
-                Path(scratch, f"new{number}").write_bytes(text)
+            staged = Path(scratch, "new")
+            for folder in {"", *(path.rpartition("/")[0] for path in changes.write)}:
+                (staged / folder).mkdir(parents=True, exist_ok=True)
+            for path, text in changes.write.items():
+                (staged / path).write_bytes(text)
             for number, path in enumerate([*changes.remove, *changes.write]):
                 if (root / path).is_file():
                     _move(root / path, Path(scratch, f"old{number}"), undo)
-            for folder in sorted({path.rpartition("/")[0] for path in changes.write}):
-                _make_folders(root / folder, undo)
-            for number, path in enumerate(changes.write):
-                _move(Path(scratch, f"new{number}"), root / path, undo)
+            _move(staged, root, undo)
             undo.pop_all()
     except OSError as error:
         cause = f"{error.strerror}: {error.filename2 or error.filename}"
@@ -96,12 +96,10 @@ def apply(root: Path, changes: OutputChanges) -> None:
 
 
 def _move(source: Path, target: Path, undo: ExitStack) -> None:
-    source.rename(target)
-    undo.callback(target.rename, source)
-
-
-def _make_folders(folder: Path, undo: ExitStack) -> None:
-    if not folder.is_dir():
-        _make_folders(folder.parent, undo)
-        folder.mkdir()
-        undo.callback(folder.rmdir)
+    """A folder moves whole, or is merged into the one that is there."""
+    if source.is_dir() and target.is_dir():
+        for child in sorted(source.iterdir()):
+            _move(child, target / child.name, undo)
+    else:
+        source.rename(target)
+        undo.callback(target.rename, source)

@@ -1,6 +1,7 @@
 """A table's listed columns: how each is selected, and the name that it lands under."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import (
@@ -47,6 +48,8 @@ class Column(NamedTuple):
     type: str | None
     landed: str | None
     """Its name in Bronze, where that is known."""
+    folded: str | None
+    """That name, as it is compared with others."""
     selected: str
     """Its part of the query."""
 
@@ -68,21 +71,27 @@ def _column(
     landed = wanted and parquet_column_name(wanted)
     needs_alias = landed != name or cast != AS_IT_IS.sql
     term = Term(name or sql or "", name is None, landed if needs_alias else None, cast)
-    return Column(name, sql, alias, kind, landed, term.to_selected(dialect))
+    return Column(name, sql, alias, kind, landed, landed and fold(landed), term.to_selected(dialect))
 
 
-@lru_cache(4096)
-def _named_column(typed: str, dialect: Dialect) -> Column:
+def _named_column(dialect: Dialect, typed: str) -> Column:
     if typed == "*":
         return _column(dialect, None, typed)
     name = name_in(dialect, typed)
-    # Parquet takes such a name as it is.
-    return Column(name, None, None, None, name, dialect.quote(name)) if name.isidentifier() else _column(dialect, name)
+    if name.isidentifier():  # Parquet takes it as it is
+        return Column(name, None, None, None, name, fold(name), dialect.quote(name))
+    return _column(dialect, name)
+
+
+@cache
+def _columns_by_name(dialect: Dialect) -> Callable[[str], Column]:
+    """Tables have many of their names in common."""
+    return lru_cache(4096)(partial(_named_column, dialect))
 
 
 def _read_column(value: Any, handler: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Column:
     if isinstance(value, str):
-        return _named_column(value, info.context)
+        return _columns_by_name(dialect_of(info))(value)
     keys = handler(value)
     return _column(dialect_of(info), keys.name, keys.sql, keys.alias, keys.type)
 
@@ -112,11 +121,11 @@ def _plain_columns(value: Any, dialect: Dialect) -> list[Column] | None:
     if type(value) is not list or "*" in value or {*map(type, value)} != {str}:
         return None
     try:
-        columns = [_named_column(name, dialect) for name in value]
+        columns = list(map(_columns_by_name(dialect), value))
     except ValueError:
         return None
-    landed = {*LINEAGE_COLUMNS, *fold("\0".join([column.landed or "" for column in columns])).split("\0")}
-    return columns if len(landed) == len(LINEAGE_COLUMNS) + len(columns) else None
+    landed = {column.folded for column in columns}
+    return columns if len(landed) == len(columns) and landed.isdisjoint(LINEAGE_COLUMNS) else None
 
 
 def check_land_apart(columns: list[tuple[str, str]]) -> None:
