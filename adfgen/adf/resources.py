@@ -32,6 +32,7 @@ class Kind(Enum):
         return self.name.lower().replace("_", " ")
 
 
+_KINDS = tuple(Kind)
 RENDERED_KINDS = (Kind.LINKED_SERVICE, Kind.DATASET, Kind.PIPELINE, Kind.TRIGGER)
 
 REFERENCE_KINDS = {
@@ -61,7 +62,7 @@ class ResourceId:
 
     @property
     def sort_key(self) -> tuple[int, str]:
-        return list(Kind).index(self.kind), self.folded_name
+        return _KINDS.index(self.kind), self.folded_name
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic_core import to_json
-
 from adfgen.adf import limits
 from adfgen.adf.resources import API_VERSION, Resource, ResourceId
 from adfgen.model.bundle import ARM_MARK, ARM_SCHEMAS, to_json_bytes
@@ -48,7 +46,7 @@ def _arm_resource(resource: Resource, resources: Mapping[ResourceId, Resource]) 
         "name": f"[concat(parameters('factoryName'), '/{resource.id.name}')]",
         "type": _arm_type(resource.id),
         "apiVersion": API_VERSION,
-        "properties": _escape(properties) if b'"[' in to_json(properties) else properties,
+        "properties": _escape(properties),
         "dependsOn": [f"[resourceId('{_arm_type(key)}', parameters('factoryName'), '{key.name}')]" for key in needed],
     }
 

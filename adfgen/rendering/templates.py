@@ -32,7 +32,6 @@ class _Loader(BaseLoader):
     def __init__(self, root: Path) -> None:
         self.root = root
         self.loaded: set[str] = set()
-        self.has_overrides = False
 
     def get_source(self, environment: Environment, template: str) -> tuple[str, str, None]:
         if ".." in template.split("/"):
@@ -50,7 +49,6 @@ class _Loader(BaseLoader):
         self.loaded.add(file)
         source = read_text(path, file)
         if path is own:
-            self.has_overrides = True
             _check_blocks(environment, source, template, file)
         return source, file, None
 
@@ -89,7 +87,7 @@ class Templates:
 
     def build(self, blueprint: Blueprint, project: str) -> Resource:
         text, file = self._render(blueprint)
-        document = _parse(text, file, is_overridden=self._loader.has_overrides)
+        document = _parse(text, file)
         properties = document.get("properties") if isinstance(document, dict) else None
         if not isinstance(properties, dict) or document.get("name") != blueprint.id.name:
             raise AdfgenError('the output must be {"name": {{ name }}, "properties": {...}}.', Location(file))
@@ -135,7 +133,7 @@ class Templates:
             ) from None
 
 
-def _parse(text: str, file: str, *, is_overridden: bool) -> Any:
+def _parse(text: str, file: str) -> Any:
     def to_map(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         result = dict(pairs)
         if len(result) < len(pairs):
@@ -160,6 +158,6 @@ def _parse(text: str, file: str, *, is_overridden: bool) -> Any:
         raise AdfgenError(message, Location(file)) from None
     except (ValueError, RecursionError):
         raise AdfgenError("the output has too long a number, or nests too deep. Simplify it.", Location(file)) from None
-    if is_overridden and depth_of(document) > MAX_DEPTH:
+    if depth_of(document) > MAX_DEPTH:
         raise AdfgenError(f"the output nests more than {MAX_DEPTH} levels deep. Flatten it.", Location(file))
     return document

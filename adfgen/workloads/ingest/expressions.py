@@ -1,6 +1,7 @@
 """The ingest pipeline's decisions, as ADF expressions."""
 
 from datetime import timedelta
+from functools import cache
 
 from adfgen.adf.quoting import Expr, all_of, any_of, call
 from adfgen.workloads.ingest import manifest
@@ -99,6 +100,7 @@ def _next_run_is_due(schedule: Schedule | None) -> Expr:
     return next_end
 
 
+@cache
 def _parameter_checks() -> dict[str, Expr]:
     """Each of these faults would otherwise give a green run that read too little."""
     start, end = whole_second(WINDOW_START), whole_second(WINDOW_END)

@@ -7,10 +7,11 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     ValidationInfo,
+    WithJsonSchema,
     model_validator,
 )
 
-from adfgen.model.base import ConfigModel, Text, TextWithTokens, check_text, matching
+from adfgen.model.base import TEXT_SCHEMA, ConfigModel, Text, TextWithTokens, check_text, matching
 from adfgen.sql import lexer
 from adfgen.sql.dialects import TSQL, Dialect
 from adfgen.sql.query import Term
@@ -68,7 +69,7 @@ def can_be_subquery(sql: str, dialect: Dialect) -> bool:
     return words[:1] == ["SELECT"] and ("ORDER" not in words or "TOP" in words or "OFFSET" in words)
 
 
-SqlName = Annotated[Text, AfterValidator(_read_name)]
+SqlName = Annotated[str, AfterValidator(_read_name), WithJsonSchema(TEXT_SCHEMA)]
 Alias = Annotated[Text, AfterValidator(_read_alias)]
 Sql = Annotated[Text, AfterValidator(_read_sql)]
 SqlWithTokens = Annotated[TextWithTokens, AfterValidator(_read_sql_with_tokens)]
@@ -95,7 +96,7 @@ class NameOrSql(ConfigModel):
 
 
 def _is_sql(typed: str, dialect: Dialect) -> bool:
-    return "(" in dialect.quoted_name.sub("", typed)
+    return "(" in typed and "(" in dialect.quoted_name.sub("", typed)
 
 
 def _read_operand(value: Any, info: ValidationInfo) -> Any:

@@ -143,7 +143,7 @@ class Entity(NamedEntity):
         for name in (name for rule in self.rules for name in rule.named_columns if not self.landed_name(name)):
             yield Fault("data_quality", f"{name!r} is not among the columns that land. Name one that is.")
 
-    def idle_keys(self) -> dict[str, str]:
+    def idle_keys(self) -> Mapping[str, str]:
         idle = {"lookback": "on a full load"} if self.load_type == "full" else {}
         return idle if self.has_rows else idle | {"data_quality": "on binary files"}
 

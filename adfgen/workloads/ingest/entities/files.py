@@ -112,11 +112,11 @@ class FileEntity(Entity):
     def landed_name(self, name: str) -> str | None:
         return fields.landed_name(name, self.columns, is_json=self.file_format == "json")
 
-    def idle_keys(self) -> dict[str, str]:
+    def idle_keys(self) -> Mapping[str, str]:
         idle = {
             key: f"on {self.file_format} files" for key, kinds in _ONLY_FOR.items() if self.file_format not in kinds
         }
-        return super().idle_keys() | idle
+        return {**super().idle_keys(), **idle}
 
     def faults(self, route: Route, written: Mapping[str, Any]) -> Iterator[Fault]:
         kind, extension = self.file_format, self.file_path.suffix.lower()

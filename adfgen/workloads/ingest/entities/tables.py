@@ -92,7 +92,7 @@ class TableEntity(Entity):
         yield from super().faults(route, written)
         yield from table_rules.faults(self, route.connector, written)
 
-    def idle_keys(self) -> dict[str, str]:
+    def idle_keys(self) -> Mapping[str, str]:
         return _idle_keys(self.load_type, bool(self.partition_column), bool(self.procedure), bool(self.table))
 
     @property
@@ -201,7 +201,7 @@ class TableEntity(Entity):
 
 
 @cache
-def _idle_keys(load_type: str, is_partitioned: bool, has_procedure: bool, has_table: bool) -> dict[str, str]:
+def _idle_keys(load_type: str, is_partitioned: bool, has_procedure: bool, has_table: bool) -> Mapping[str, str]:
     doubtful = {
         "first_mark": (load_type == "incremental", "unless the load is incremental"),
         "partition_count": (is_partitioned, "without 'partition_column'"),
