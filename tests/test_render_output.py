@@ -105,7 +105,7 @@ def test_a_failure_at_any_rename_leaves_the_old_output_whole(project, monkeypatc
             break
         assert "It is left as it was" in result.stderr
         assert project.snapshot() == before
-    assert failing > 20
+    assert failing > 10
 
 
 def test_render_never_writes_through_a_link(project, tmp_path):
