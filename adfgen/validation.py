@@ -14,11 +14,9 @@ from adfgen.checks.readers.paths import read_path, read_templates
 from adfgen.checks.registry import CONFIG_ERROR, CONFIG_WARNING, UNREADABLE, code_problem
 from adfgen.checks.values import list_at
 from adfgen.config.documents import Place, read_text
-from adfgen.config.files import PROJECT_FILES, find_root
-from adfgen.config.json_reader import read_json
+from adfgen.config.files import PROJECT_FILES, find_root, parse_config
 from adfgen.config.links import is_direct, real
 from adfgen.config.project import load
-from adfgen.config.yaml_reader import read_yaml
 from adfgen.model.bundle import MANIFEST_FOLDER, Bundle
 from adfgen.model.diagnostics import AdfgenError, Diagnostic, Diagnostics, Location
 from adfgen.rendering import arm, output
@@ -95,8 +93,7 @@ def _disabled_by(root: Path) -> list[tuple[str, Location]]:
     if file is None or not real(file).is_relative_to(root):
         return []
     try:
-        read = read_json if file.suffix == ".json" else read_yaml
-        document = read(read_text(file, file.name), file.name, Diagnostics())
+        document = parse_config(read_text(file, file.name), file.name, Diagnostics())
     except AdfgenError:
         return []
     codes = enumerate(list_at(document.data, "validate", "disable"))

@@ -291,6 +291,14 @@ def test_an_entity_can_have_its_own_pipeline_and_then_needs_no_databricks(projec
     assert not (project.root / "generated/dev/databricks").exists()
 
 
+def test_an_entity_cannot_name_a_generated_pipeline_as_its_own(project):
+    write_zone(project, {"table": "scans", "regular_expression": "a", "ingestion_pipeline": "RegisterAsset"})
+    project.write_settings({"dev": environment(audit=AUDIT)})
+
+    [line] = project.refusal().splitlines()
+    assert line.startswith("ingest_configs/partner.json:") and "adfgen generates RegisterAsset" in line
+
+
 def test_the_trigger_watches_only_its_zone(project):
     write_zone(project)
     rehearse(project, databricks=DATABRICKS, data_lake_location={"resource_group": "rg-lake"})

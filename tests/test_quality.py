@@ -85,9 +85,7 @@ def test_a_warning_leaves_the_run_green_and_alerts_only_when_there_is_one(projec
     succeeds(rehearsal.run_source("erp"))
     [card] = map(json.dumps, rehearsal.messages())
     assert "erp succeeded with warnings" in card and "dbo.Orders: not_null(Id): 1 of 1 rows fail" in card
-    assert (
-        "warning: data quality: dbo.Orders: not_null(Id)" in project.run("run", "erp", "--env", "dev", "--local").stderr
-    )
+    assert "warning: dbo.Orders: not_null(Id)" in project.run("run", "erp", "--env", "dev", "--local").stderr
 
 
 def test_only_what_this_run_landed_is_checked(project):

@@ -126,6 +126,28 @@ def test_a_body_that_would_not_be_sent_as_written_is_refused(project, body, word
     assert words in project.refusal()
 
 
+@pytest.mark.parametrize(
+    ("step", "words"),
+    [
+        ({"webhook": "hook", "body": {"x": "y" * 9000}}, "body: as an expression this has 9,019 characters"),
+        ({"notebook": "/a", "parameters": {"x": "y" * 9000 + "${window_end}"}}, "parameters: as an expression"),
+        ({"ingest": "erp", "entities": ["dbo.Orders"] * 700}, "entities: as an expression"),
+        ({"pipeline": "ingest_azuresql_erp"}, "Run a source with 'ingest'"),
+        ({"pipeline": "Workflow_nightly"}, "adfgen generates Workflow_nightly"),
+        ({"pipeline": "Get_Ingest_Config"}, "adfgen generates Get_Ingest_Config"),
+        ({"pipeline": "Own", "parameters": {"type": "Expression", "value": "x"}}, "Rename the parameter 'type'"),
+        ({"notebook": "/a", "parameters": {"type": "DatasetReference"}}, "Rename the parameter 'type'"),
+    ],
+)
+def test_a_step_that_adf_could_not_run_is_refused_in_its_own_file(project, step, words):
+    project.write_settings({"dev": environment(databricks=DATABRICKS)})
+    project.write_source()
+    write_workflow(project, {"name": "a", **step})
+
+    [line] = project.refusal().splitlines()
+    assert line.startswith("ingest_configs/nightly.json:") and words in line
+
+
 def test_a_load_and_a_procedure_fill_the_warehouse(project):
     load = {"kind": "warehouse_load", "name": "staging", "source": "erp", "schema": "stg"}
     project.write("ingest_configs/staging.json", load | {"connection": {"server": "dw.example", "database": "dw"}})

@@ -37,7 +37,7 @@ class _Commands(click.Group):
         # Under the C locale Python could name no file in another script, and DuckDB could open none.
         if sys.getfilesystemencoding() == "ascii":
             os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-        # Looking for them reads every installed package's metadata.
+        # Looking for pydantic's plugins reads every installed package's metadata.
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
         # Python would spend a tenth of a second on looking for garbage as it exits.
         atexit.register(gc.freeze)

@@ -80,7 +80,7 @@ def run(
 
     if state.may_lag:
         report([Diagnostic("warning", "ADF has not yet listed all of the run's activities. The summary may be short.")])
-    report(Diagnostic("warning", f"data quality: {line}") for line in results.warnings.splitlines())
+    report(Diagnostic("warning", line) for line in results.warnings.splitlines())
     if output_format == "json":
         outcome = {"run_id": state.id, "pipeline": request.pipeline, "status": state.status, "message": state.message}
         say_json({"format": JSON_FORMAT, **outcome, **results.as_json})

@@ -17,7 +17,7 @@ class Results(NamedTuple):
     show: Callable[[], None]
     failure: str | None
     warnings: str = ""
-    """Of data quality rules, in whole lines."""
+    """Of data quality rules and of local copies, in whole lines."""
 
 
 def _failed(label: str, results: Sequence[tuple[Any, ...]]) -> str | None:

@@ -9,10 +9,8 @@ from adfgen.config.links import check_inside
 from adfgen.model.diagnostics import AdfgenError, Diagnostics, Location
 
 CONFIG_FOLDER = "ingest_configs"
-
 PROJECT_FILES = ("adfgen.yaml", "adfgen.yml", "adfgen.json")
-
-_SUFFIXES = (".json", ".yaml", ".yml")
+CONFIG_SUFFIXES = (".json", ".yaml", ".yml")
 
 
 def find_root(start: Path) -> Path:
@@ -25,35 +23,44 @@ def find_root(start: Path) -> Path:
     )
 
 
+def visible_paths(folder: Path) -> Iterator[Path]:
+    """Without hidden files, and the lock files of Office."""
+    # Paths sort differently on Windows; their text does not.
+    for path in sorted(folder.rglob("*"), key=Path.as_posix):
+        if not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts):
+            yield path
+
+
 def config_files(root: Path, diagnostics: Diagnostics) -> Iterator[Path]:
     folder, found = root / CONFIG_FOLDER, False
     check_inside(folder, root)
-    # Paths sort differently on Windows; their text does not.
-    for path in sorted(folder.rglob("*"), key=Path.as_posix):
+    for path in visible_paths(folder):
         here = Location(path.relative_to(root).as_posix())
-        if any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts):
-            continue
         if path.is_dir():
             if path.is_symlink():
                 diagnostics.error("a link to a folder is not followed. Move its files here.", here)
-        elif path.suffix.lower() in _SUFFIXES:
+        elif path.suffix.lower() in CONFIG_SUFFIXES:
             found = True
             yield path
-        elif path.suffix.lower() == ".txt" and Path(path.stem).suffix.lower() in _SUFFIXES:
+        elif path.suffix.lower() == ".txt" and Path(path.stem).suffix.lower() in CONFIG_SUFFIXES:
             diagnostics.warn("this file is not read, since its name ends in .txt. Rename it if it is a config.", here)
     if not found:
         diagnostics.error(f"{CONFIG_FOLDER}/ has no .json, .yaml or .yml file. Add a source there.")
+
+
+def parse_config(text: str, file: str, diagnostics: Diagnostics) -> Document:
+    if file.lower().endswith(".json"):
+        return read_json(text, file, diagnostics)
+    from adfgen.config.yaml_reader import read_yaml  # slow to import
+
+    return read_yaml(text, file, diagnostics)
 
 
 def read_document(root: Path, path: Path, diagnostics: Diagnostics) -> Document | None:
     file = path.relative_to(root).as_posix()
     try:
         check_inside(path, root)
-        if path.suffix.lower() == ".json":
-            return read_json(read_text(path, file), file, diagnostics)
-        from adfgen.config.yaml_reader import read_yaml  # slow to import
-
-        return read_yaml(read_text(path, file), file, diagnostics)
+        return parse_config(read_text(path, file), file, diagnostics)
     except AdfgenError as error:
         diagnostics.extend(error.diagnostics)
         return None

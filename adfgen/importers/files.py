@@ -9,13 +9,9 @@ from typing import NamedTuple
 
 from adfgen.adf.names import object_name
 from adfgen.config.documents import Document, read_text
-from adfgen.config.files import CONFIG_FOLDER, find_root
-from adfgen.config.json_reader import read_json
-from adfgen.config.yaml_reader import read_yaml
+from adfgen.config.files import CONFIG_FOLDER, CONFIG_SUFFIXES, find_root, parse_config, visible_paths
 from adfgen.importers.drafts import Draft
 from adfgen.model.diagnostics import AdfgenError, Diagnostics, Location
-
-_READERS = {".json": read_json, ".yaml": read_yaml, ".yml": read_yaml}
 
 
 class SourceFile(NamedTuple):
@@ -47,13 +43,12 @@ def identity(source: str) -> str:
 
 def source_files(root: Path) -> dict[str, SourceFile]:
     """By identity. A file that cannot be read is an error, since it may be the one that is sought."""
-    folder, diagnostics, found = root / CONFIG_FOLDER, Diagnostics(), {}
-    for path in sorted(folder.rglob("*")):
-        is_hidden = any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
-        if (read := _READERS.get(path.suffix.lower())) and path.is_file() and not is_hidden:
+    diagnostics, found = Diagnostics(), {}
+    for path in visible_paths(root / CONFIG_FOLDER):
+        if path.suffix.lower() in CONFIG_SUFFIXES and path.is_file():
             file = path.relative_to(root).as_posix()
             text = read_text(path, file)
-            document = read(text, file, diagnostics)
+            document = parse_config(text, file, diagnostics)
             if isinstance(document.data, dict) and isinstance(name := document.data.get("data_source_name"), str):
                 found[identity(name)] = SourceFile(name, path, text, document)
     diagnostics.warnings_or_raise()

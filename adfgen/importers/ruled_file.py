@@ -7,9 +7,8 @@ import yaml
 
 from adfgen.config.documents import Place
 from adfgen.config.entities import EntityReader, Entry
-from adfgen.config.json_reader import read_json
+from adfgen.config.files import parse_config
 from adfgen.config.sources import read_source
-from adfgen.config.yaml_reader import read_yaml
 from adfgen.config.zones import is_zone, read_zone
 from adfgen.importers.lines import flow
 from adfgen.importers.rule_text import KEY, Keys, with_rules
@@ -26,7 +25,7 @@ class RuledFile:
         """Raises if the file has a fault."""
         diagnostics = Diagnostics()
         self.text = text
-        self.document = (read_json if file.lower().endswith(".json") else read_yaml)(text, file, diagnostics)
+        self.document = parse_config(text, file, diagnostics)
         data, place = self.document.data, Place(self.document)
         overrides = data.get("environments")
         read = read_zone if is_zone(self.document) else read_source

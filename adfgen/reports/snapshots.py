@@ -9,11 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from adfgen.config.documents import Place
-from adfgen.config.files import PROJECT_FILES
-from adfgen.config.json_reader import read_json
+from adfgen.config.files import PROJECT_FILES, parse_config
 from adfgen.config.links import is_direct, real
 from adfgen.config.validation import validate
-from adfgen.config.yaml_reader import read_yaml
 from adfgen.model.diagnostics import AdfgenError, Diagnostics, Location
 from adfgen.model.settings import ProjectSettings
 from adfgen.rendering.output import FOLDER, read_file
@@ -106,9 +104,8 @@ def _as_object(content: bytes, file: str) -> dict[str, Any]:
 
 
 def _settings(content: bytes, file: str) -> ProjectSettings | None:
-    read = read_json if file.endswith(".json") else read_yaml
     try:
-        document = read(content.decode(json.detect_encoding(content)), file, Diagnostics())
+        document = parse_config(content.decode(json.detect_encoding(content)), file, Diagnostics())
     except (AdfgenError, UnicodeDecodeError):
         return None
     return validate(ProjectSettings, document.data, Place(document), Diagnostics())

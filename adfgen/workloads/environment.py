@@ -15,6 +15,7 @@ from adfgen.workloads.ingest.model import Source
 from adfgen.workloads.landing import builder as landing
 from adfgen.workloads.landing.model import LandingZone
 from adfgen.workloads.objects import SHARED, Objects, Wanted, base_context
+from adfgen.workloads.outside import check_calls_are_outside
 from adfgen.workloads.quality import builder as quality
 from adfgen.workloads.warehouse import builder as warehouse
 from adfgen.workloads.warehouse.model import Load
@@ -79,7 +80,9 @@ def blueprints(project: ProjectSettings, name: str, workloads: Sequence[Workload
 
     roles |= {"set_up"} if databases else set()
     shared = [wanted.blueprint(project, context) for role, wanted in SHARED.items() if role in roles]
-    return [*shared, *(blueprint for workload in workloads for blueprint in own(workload))]
+    found = [*shared, *(blueprint for workload in workloads for blueprint in own(workload))]
+    check_calls_are_outside({each.id for each in found}, of_kind(Workflow, workloads), of_kind(LandingZone, workloads))
+    return found
 
 
 def extra_files(project: ProjectSettings, name: str, workloads: Sequence[Workload]) -> dict[str, bytes]:

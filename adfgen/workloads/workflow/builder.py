@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from adfgen.adf.quoting import call
+from adfgen.adf import limits
+from adfgen.adf.quoting import Expr, call
 from adfgen.model.bundle import Blueprint
+from adfgen.model.diagnostics import AdfgenError
 from adfgen.model.settings import ProjectSettings
 from adfgen.workloads.alerts.paths import failure_note, first_error, run_alerts, run_failure
 from adfgen.workloads.ingest.expressions import FULL_LOADS, full_loads_are_due
@@ -37,6 +39,8 @@ def workflow_blueprints(
 ) -> list[Blueprint]:
     objects, notify = workflow_objects(workflow), project.environments[environment].notify
     own = [_step_data(StepBuilder(project, environment, workflow.name, workloads, step)) for step in workflow.steps]
+    for step, told in zip(workflow.steps, own, strict=True):
+        _check_fits(workflow, step, _longest_expression(told))
     warners = [activity_name("Run", step.name) for step in workflow.steps if _may_warn(step, workloads)]
     warnings = call("concat", *map(warnings_of, warners)) if warners else None
     full_loads, own_steps = parameter("full_loads"), ["Set_Full_Loads", "Return_Warnings"]
@@ -59,6 +63,22 @@ def workflow_blueprints(
         "alerts": run_alerts(workflow.name, own_steps, notify, warnings),
     }
     return [wanted.blueprint(project, context) for wanted in objects.values()]
+
+
+def _longest_expression(value: Any) -> int:
+    if isinstance(value, dict):
+        return max(map(_longest_expression, value.values()), default=0)
+    return len(value.to_json()["value"]) if isinstance(value, Expr) else 0
+
+
+def _check_fits(workflow: Workflow, step: Step, length: int) -> None:
+    if length > limits.EXPRESSION_LENGTH:
+        key = next((key for key in ("body", "parameters", "entities") if key in step.model_fields_set), step.kind)
+        raise AdfgenError(
+            f"{key}: as an expression this has {length:,} characters, and ADF takes {limits.EXPRESSION_LENGTH:,}. "
+            "Shorten it, or split the step.",
+            workflow.locate_in_step(step, key),
+        )
 
 
 def _may_warn(step: Step, workloads: Mapping[str, object]) -> bool:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from adfgen.adf import limits
+from adfgen.adf.resources import REFERENCE_KINDS
 from adfgen.connectors.logins import SqlFamilyConnection
 from adfgen.model.base import (
     AnyCase,
@@ -30,8 +31,18 @@ from adfgen.workloads.workflow.bodies import read_body
 from adfgen.workloads.workflow.lake_paths import LATEST, ROW_FORMATS, LakePath, read_folder, read_path, split_path
 from adfgen.workloads.workflow.tokens import LATEST_FOLDER, check_tokens, tokens_in
 
+_OBJECT_TYPES = {name.lower() for name in ("Expression", "SecureString", "AzureKeyVaultSecret", *REFERENCE_KINDS)}
+
+
+def _check_stay_arguments(arguments: dict[str, str]) -> dict[str, str]:
+    if (kind := arguments.get("type", "")).lower() in _OBJECT_TYPES:
+        raise ValueError(f"with 'type: {kind}', ADF could take the map for one value. Rename the parameter 'type'.")
+    return arguments
+
+
 Names = Annotated[list[Text], BeforeValidator(as_list, Text | list[Text])]
 Value = Annotated[AnyText, AfterValidator(check_tokens)]
+Arguments = Annotated[dict[Text, Value], AfterValidator(_check_stay_arguments)]
 Body = Annotated[Any, AfterValidator(read_body), WithJsonSchema({"type": ["object", "array", "string"]})]
 Path = Annotated[AnyText, AfterValidator(read_path)]
 
@@ -91,7 +102,7 @@ class PipelineStep(Step):
     kind = "pipeline"
     pipeline: PipelineName
     """A pipeline that the factory already has."""
-    parameters: dict[Text, Value] = {}
+    parameters: Arguments = {}
     """Its arguments."""
 
 
@@ -99,7 +110,7 @@ class NotebookStep(ExternalStep):
     kind = "notebook"
     notebook: Annotated[Text, matching(r"/.*[^/]", "a workspace path such as /Shared/metrics")]
     """A Databricks notebook."""
-    parameters: dict[Text, Value] = {}
+    parameters: Arguments = {}
     """Its widgets, beside window_start, window_end, triggered_by and any latest_folder."""
 
 
