@@ -40,7 +40,7 @@ def render(scratch: Path) -> Iterator[Figure]:
         return run([peer / "bin/python", "-m", "azure_data_factory_generator", configs, uuid4().hex], scratch)
 
     theirs, ours, checked = best_of(
-        3, render_with_peer, lambda: _render(root), lambda: run([*ADFGEN, "validate"], root)
+        5, render_with_peer, lambda: _render(root), lambda: run([*ADFGEN, "validate"], root)
     )
     ratio = theirs.seconds / ours.seconds
     measured = f"{ours.seconds:.2f} s, {ratio:.1f} x faster than the peer's {theirs.seconds:.1f} s"

@@ -52,7 +52,7 @@ class Dialect:
         return self.open_quote + name.replace(self.close_quote, self.close_quote * 2) + self.close_quote
 
     def qualified(self, schema: str, name: str) -> str:
-        return ".".join([self.quote(part) for part in (schema, name) if part])
+        return f"{self.quote(schema)}.{self.quote(name)}" if schema else self.quote(name)
 
     def unquote(self, typed: str) -> str:
         """The name that a user means by `typed`, which may already be quoted."""

@@ -67,20 +67,20 @@ def landed_path(entry: dict[str, Any], root: str, folder: str) -> str:
 
 def _entry(source: Source, display_name: str, entity: Entity) -> dict[str, Any]:
     """Every entry has every key, since reading a missing one fails a run."""
-    route = source.route
+    route, source_name, version, load_type = source.route, source.name, entity.version, entity.load_type
     connector, sink = route.connector, route.sink
     dialect, date, loop = connector.dialect, entity.delta_date_column, entity.loop
     entry = {
         "display_name": display_name,
         "enabled": entity.enabled,
-        "version": entity.version,
-        "item_name": entity.item_name(connector, source.connection.database_name() or source.name),
+        "version": version,
+        "item_name": entity.item_name(connector, source.connection.database_name() or source_name),
         "schema": None,
         "table": None,
-        "load_type": entity.load_type,
+        "load_type": load_type,
         "delta_date_column": date.to_term().to_sql(dialect) if date else None,
         "delta_upsert_key": [key.to_term().to_sql(dialect) for key in entity.delta_upsert_key or []],
-        "path": f"{source.name}/{display_name}/v{entity.version}/{entity.load_type}",
+        "path": f"{source_name}/{display_name}/v{version}/{load_type}",
         "file_name": sink.file_name if entity.has_rows and not loop.is_partitioned else "",
         "query": None,
         "mark": None,
@@ -95,7 +95,7 @@ def _entry(source: Source, display_name: str, entity: Entity) -> dict[str, Any]:
         },
     }
     if sink.format == "table":
-        entry["lakehouse_table"] = lakehouse_table(source.name, display_name, entity)
+        entry["lakehouse_table"] = lakehouse_table(source_name, display_name, entity)
     if sink.zone:
         entry |= {"zone": sink.zone, "path": f"{sink.zone}/{entry['path']}"}
     if source.has_rules:

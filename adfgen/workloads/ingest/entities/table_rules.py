@@ -69,7 +69,7 @@ def _of_bounds(entity: "TableEntity", dialect: Dialect) -> Iterator[Fault]:
     for key, tokens in by_key.items():
         if stray := tokens.intersection(WINDOW_TOKENS if is_incremental else MARK_TOKENS):
             yield Fault(key, f"{min(stray)} is not filled in for a load of type {entity.load_type}. Remove it.")
-    key = next((key for key, tokens in by_key.items() if tokens), "")
+    key = next(filter(by_key.get, by_key), "")
     if is_incremental:
         yield from _of_marks(entity, dialect, key)
     elif entity.load_type == "delta" and not entity.has_own_bounds(dialect):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import chain
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -89,8 +90,7 @@ class TableEntity(Entity):
         return landed_name(name, self.columns)
 
     def faults(self, route: Route, written: Mapping[str, Any]) -> Iterator[Fault]:
-        yield from super().faults(route, written)
-        yield from table_rules.faults(self, route.connector, written)
+        return chain(super().faults(route, written), table_rules.faults(self, route.connector, written))
 
     def idle_keys(self) -> Mapping[str, str]:
         return _idle_keys(self.load_type, bool(self.partition_column), bool(self.procedure), bool(self.table))
@@ -136,14 +136,13 @@ class TableEntity(Entity):
         return bool(self.columns or self.where or self.partition_column or needs_bounds)
 
     def reading(self, route: Route) -> dict[str, Any]:
-        dialect, parts = route.connector.dialect, self._name_parts(route.connector.dialect)
-        schema, table = ["", "", *parts][-2:]
-        partition = {"column": self.partition_column, "count": self.partition_count}
+        dialect, column = route.connector.dialect, self.partition_column
+        schema, table = ["", "", *self._name_parts(dialect)][-2:]
         return {
             "schema": schema,
             "table": table or self.display_name,
             **self._queries(dialect),
-            "partition": partition if self.partition_column else None,
+            "partition": {"column": column, "count": self.partition_count} if column else None,
         }
 
     def _queries(self, dialect: Dialect) -> dict[str, Any]:
