@@ -169,6 +169,24 @@ def test_line_ends_inside_quotes_are_kept(bare):
     assert rows_of(bare, "SELECT a, [2026] FROM T") == [('5" pipe', "x\r\ny"), ('6" pipe', "z\n")]
 
 
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("sep=|\nId|Price, EUR\n1|2,50\n2|3,75\n", [(1, "2,50"), (2, "3,75")]),
+        ('a,"b,\nc"\n1,\n2,3\n', [(1, None), (2, 3)]),
+    ],
+)
+def test_a_comma_in_the_header_is_not_taken_for_a_separator(bare, content, rows):
+    bare.write("samples/db/dbo.T.csv", content)
+    assert rows_of(bare, "SELECT * FROM T") == rows
+
+
+@pytest.mark.parametrize("more", [1, 10_000])
+def test_a_space_before_a_quote_is_refused_and_joins_no_rows(bare, more):
+    bare.write("samples/db/dbo.T.csv", 'Id,Note\n0,"x, ""y"""\n1, "a\n2, b"\n' + "3,c\n" * more)
+    assert "line 3 has a space before a value's quote" in select(bare, "SELECT * FROM T").error
+
+
 def test_a_footer_is_not_a_row_of_a_single_column(bare):
     bare.write("samples/db/dbo.T.csv", "v\n1\n\n(1 row affected)\n")
     assert rows_of(bare, "SELECT v FROM T") == [(1,)]

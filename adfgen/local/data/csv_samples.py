@@ -30,13 +30,13 @@ _FOOTER = re.compile(r"(?<=[\r\n])\(\d+ rows? affected\)\s*(Completion time: .*\
 def load_csv(connection: duckdb.DuckDBPyConnection, path: Path, shown: str, scratch: Path) -> str:
     """A query for the file's rows, with each column typed by all its values. `shown` names the file in messages."""
     content = path.read_bytes()
-    text = _text_of(content, shown)
-    delimiter = max(_DELIMITERS, key=lambda delimiter: _score(text, delimiter))
+    text, delimiter = _with_delimiter(_text_of(content, shown))
     if proven := _proven_columns(content, text, delimiter, shown):
         values = [kind if kind == "NULL" else f"c{number}" for number, kind in enumerate(proven.values())]
         types = ["VARCHAR" if kind == "NULL" else kind for kind in proven.values()]
         return _named(values, list(proven), _load(connection, path, delimiter, types, shown))
     text = _tidied(text, delimiter)
+    _check_no_padded_quote(text, delimiter, shown)
     names, staged = _checked_header(text, delimiter, shown), scratch / "sample.csv"
     columns = [f"c{number}" for number in range(len(names))]
     staged.write_bytes(_under_header(delimiter.join(columns), text, delimiter).encode())
@@ -95,9 +95,15 @@ def _text_of(content: bytes, shown: str) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise NotSupportedError(f"{shown}: line {line} is not UTF-8 or UTF-16", "Save it as CSV UTF-8.") from None
-    text = text[len("sep=,") :] if re.match(r"sep=.[\r\n]", text) else text
     footer = _FOOTER.search(text, max(0, len(text) - _LONGEST_FOOTER))
     return text[: footer.start()].rstrip("\r\n") if footer else text
+
+
+def _with_delimiter(text: str) -> tuple[str, str]:
+    """Excel's `sep=` line names it. That line is left empty, so that line numbers stay."""
+    if declared := re.match(r'sep=([^"\r\n])(?=[\r\n])', text):
+        return text[declared.end() :], declared[1]
+    return text, max(_DELIMITERS, key=lambda delimiter: _score(text, delimiter))
 
 
 def _reader(text: str, delimiter: str, *, strict: bool) -> Any:
@@ -135,7 +141,7 @@ def _checked_header(text: str, delimiter: str, shown: str) -> list[str]:
             f"{shown}: its first line does not name every column",
             f"Start it with a header and no title, in which column {[*names, ''].index('') + 1} has a name.",
         )
-    first_line = text.lstrip().partition("\n")[0]
+    first_line = _header_line(text, delimiter)
     if value := next((name for name in names if is_number_or_moment(name) and f'"{name}"' not in first_line), None):
         raise NotSupportedError(
             f"{shown}: its first line has the value {value}, so it is not a header",
@@ -155,9 +161,24 @@ def _checked_header(text: str, delimiter: str, shown: str) -> list[str]:
     return names
 
 
+def _check_no_padded_quote(text: str, delimiter: str, shown: str) -> None:
+    """After a space, DuckDB takes a quote as opening a value, and Python as part of it."""
+    padded = rf'(?<![^{re.escape(delimiter)}\r\n])( +)"'
+    for found in re.finditer(f"{_quoted(delimiter)}|{padded}", text) if ' "' in text and delimiter != " " else ():
+        if found[1]:
+            line = len(re.findall(r"\r\n?|\n", text[: found.start()])) + 1
+            raise NotSupportedError(f"{shown}: line {line} has a space before a value's quote", "Remove the space.")
+
+
+def _header_line(text: str, delimiter: str) -> str:
+    """As it is written. A name in quotes may wrap."""
+    found = re.search(rf"(?<![^\r\n])(?= *[^ \r\n])(?:{_quoted(delimiter)}|[^\r\n])++", text)
+    return found[0] if found else ""
+
+
 def _tidied(text: str, delimiter: str) -> str:
     """Without a separator after each line's last value, or spaces on empty lines. Line numbers stay."""
-    header = text.lstrip().partition("\n")[0].rstrip("\r")
+    header = _header_line(text, delimiter)
     if header.endswith(delimiter) and not header.endswith(delimiter * 2):
         text = _outside_quotes(rf"{re.escape(delimiter)}(?![^\r\n])", "", text, delimiter)
     return _outside_quotes(r"(?<![^\r\n]) +(?![^\r\n])", "", text, delimiter) if delimiter in header else text
