@@ -354,12 +354,23 @@ def test_a_zone_takes_the_first_and_later_files_of_an_incremental_entity(project
     assert assets(zone) == ["ingested", "ingested"]
 
 
-def test_a_zone_must_take_every_file_of_an_incremental_entity_and_should_have_a_key(project):
+def test_a_zone_must_take_every_file_of_an_incremental_entity_and_have_a_key(project):
     write_extract(project, ORDERS | {"regular_expression": r"dbo\.Orders_[\dTZ_.]+csv"}, extracted=INCREMENTAL)
     assert "such as dbo.Orders_20260301T110000Z_initial_100.csv, which no entity" in project.refusal()
 
     write_extract(project, EXTRACTED, extracted=INCREMENTAL)
-    assert "can land a row twice" in project.run("render").stderr
+    assert "can land a row twice" in project.refusal()
+
+    numbered = r"dbo\.Orders_(?P<date>\d{8})T\d{6}Z_(?:initial|\d+)_\d+\.csv"
+    write_extract(project, KEYED | {"regular_expression": numbered}, extracted=INCREMENTAL)
+    project.run("render")
+
+
+@pytest.mark.parametrize(("entity", "limit"), [(INCREMENTAL, 1), (DELTA | {"first_load": "full"}, 1), (DELTA, None)])
+def test_a_long_first_extract_cannot_land_after_a_later_one(project, entity, limit):
+    write_extract(project, EXTRACTED | {"attributes": KEYED["attributes"]}, extracted=entity)
+    project.run("render")
+    assert project.properties("pipeline/Ingest_AzureSql_erp").get("concurrency") == limit
 
 
 @pytest.mark.parametrize(

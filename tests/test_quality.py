@@ -133,6 +133,36 @@ def test_a_load_takes_no_rows_of_a_rerun_that_is_still_being_checked(project, en
     assert rehearsal.sql("SELECT Id FROM stg.dbo_Orders", "dw") == [{"Id": 2}]
 
 
+@pytest.mark.parametrize("rows", [[",a"], [",a", ",b"]], ids=["as many", "more"])
+def test_rows_that_then_fail_their_rules_do_not_stay_in_a_table_that_was_replaced(project, rows):
+    write_load(project)
+    write_rows(project, "1,a")
+    rehearsal, loads = checked(project, FILLED), []
+    succeeds(rehearsal.run_source("erp", hour(10)))
+
+    write_rows(project, *rows)
+    rehearsal.fail("Run_Rules", when=lambda _: not loads and loads.append(rehearsal.run_load("staging")))
+    assert (rehearsal.run_source("erp", hour(10)).status, loads[0].status) == ("Failed", "Failed")
+    succeeds(rehearsal.run_load("staging"))
+    assert rehearsal.sql("SELECT Id FROM stg.dbo_Orders", "dw") == []
+
+
+def test_a_folder_that_two_overlapping_runs_wrote_and_passed_is_loaded(project):
+    write_load(project)
+    write_rows(project, "1,2026-03-01 10:30:00")
+    rehearsal, overtaking = checked(project, FILLED, entity=INCREMENTAL), iter([hour(11)])
+
+    def overtake(activity):
+        for window in overtaking:
+            succeeds(rehearsal.run_source("erp", window))
+
+    rehearsal.fail("Audit_Success_Incremental", when=overtake)
+    succeeds(rehearsal.run_source("erp", hour(10)))
+    assert audit_rows(rehearsal, "is_overtaken") == [(0,), (1,)]
+    succeeds(rehearsal.run_load("staging"))
+    assert rehearsal.sql("SELECT Id FROM stg.dbo_Orders", "dw") == [{"Id": 1}]
+
+
 def test_the_warehouse_does_not_load_a_folder_whose_rerun_failed_its_rules(project):
     write_load(project)
     write_rows(project, "1,2026-03-01 10:30:00")

@@ -106,16 +106,16 @@ def test_a_folder_that_changed_after_its_copy_is_not_published(project):
     assert log(rehearsal) == []
 
 
-def test_a_folder_with_files_of_two_runs_is_not_published(project):
-    rehearsal, rows = (
-        of_source(project, [DELTA | {"partition_column": "Id"}]),
-        ["1,2026-03-01 10:30", "2,2026-03-01 10:40"],
-    )
+@pytest.mark.parametrize("entity", [DELTA, {"table": "Orders"}], ids=["appended", "replaced"])
+def test_a_folder_with_files_of_two_runs_is_not_published(project, entity):
+    rehearsal = of_source(project, [entity | {"partition_column": "Id"}])
+    rows = ["1,2026-03-01 10:30", "2,2026-03-01 10:40"]
     land(project, rehearsal, 10, *rows)
     earlier = min(rehearsal.lake.glob("bronze/**/*.parquet")).read_bytes()
     land(project, rehearsal, 10, *rows)
     min(rehearsal.lake.glob("bronze/**/*.parquet")).write_bytes(earlier)
     assert "more than one run" in rehearsal.run_load("staging").error
+    assert (table(rehearsal), log(rehearsal)) == ([], [])
 
 
 @pytest.mark.parametrize("broken", ["Read_Positions", "Log_Start", "List_Files", COPY, "Publish_File", "Drop_Stage"])

@@ -9,7 +9,8 @@ from adfgen.workloads.ingest.model import Source
 from adfgen.workloads.landing.model import LandingZone
 
 _WINDOW = "20260301T100000Z_20260301T110000Z"
-_MARKS = tuple(f"20260301T110000Z_{marks}" for marks in ("initial_100", "100_200", "20260301T100000_20260301T103000.5"))
+_READ_AT = "20260301T110000Z"
+_MARK_KINDS = (("100", "200"), ("20260301T100000", "20260301T103000.5"))
 _WRITTEN_CSV = {"delimiter": ",", "quote": '"', "escape": '"', "header": True, "encoding": "UTF-8"}
 
 
@@ -25,12 +26,22 @@ def check_extracts(sources: Sequence[Source], zones: Sequence[LandingZone], diag
                 _check_entity(source, name, by_name[wanted], diagnostics)
 
 
+def _example_files(source: Source, name: str, zone: LandingZone) -> list[str]:
+    """Whether marks are numbers or dates is not known, so a zone that takes one kind is held to that one."""
+    if source.entities[name].load_type != "incremental":
+        return [f"{name}_{_WINDOW}.{source.sink.format}"]
+    kinds = [
+        [f"{name}_{_READ_AT}_{marks}.{source.sink.format}" for marks in (f"initial_{first}", f"{first}_{second}")]
+        for first, second in _MARK_KINDS
+    ]
+    patterns = [each.regular_expression for each in zone.entities.values()]
+    taken = [files for files in kinds if any(matches(pattern, file) for pattern in patterns for file in files)]
+    return [file for files in taken or kinds for file in files]
+
+
 def _check_entity(source: Source, name: str, zone: LandingZone, diagnostics: Diagnostics) -> None:
     entity, place = source.entities[name], source.locate_in_entity(name, "display_name")
-    files = [
-        f"{name}_{bounds}.{source.sink.format}"
-        for bounds in (_MARKS if entity.load_type == "incremental" else [_WINDOW])
-    ]
+    files = _example_files(source, name, zone)
     takers = {
         key: each
         for key, each in zone.entities.items()
@@ -64,7 +75,7 @@ def _check_entity(source: Source, name: str, zone: LandingZone, diagnostics: Dia
             )
             diagnostics.error(message, place)
         elif taker.is_ours_to_ingest and not taker.has_key and entity.load_type == "incremental":
-            diagnostics.warn(f"{name!r} can land a row twice, and {key!r} would keep both. Give that a key.", place)
+            diagnostics.error(f"{name!r} can land a row twice, and {key!r} would keep both. Give that a key.", place)
         elif taker.is_ours_to_ingest and not taker.has_key and taker.corrections_or_default == "add":
             message = (
                 f"a rerun of {name!r} would add its rows to {key!r} again. Give that a key, or 'corrections: replace'."

@@ -13,6 +13,7 @@ from adfgen.workloads.alerts.paths import run_alerts
 from adfgen.workloads.control.audit import Auditor
 from adfgen.workloads.ingest import manifest
 from adfgen.workloads.ingest.copies import copies_of
+from adfgen.workloads.ingest.entities.base import Loop
 from adfgen.workloads.ingest.expressions import ingest_expressions
 from adfgen.workloads.ingest.loops import LoopBuilder
 from adfgen.workloads.ingest.model import Source
@@ -118,6 +119,13 @@ def _source_data(source: Source) -> dict[str, Any]:
         "query_timeout": format_timespan(min(settings.timeout.length, limits.LONGEST_QUERY_TIMEOUT)),
         "retries": settings.retries,
         "retry_seconds": settings.retry_interval.minutes * 60,
-        # Two runs from one mark share a folder, and one could clear what the other has just finished.
-        "runs_alone": any(loop.kind == "incremental" and loop.is_partitioned for loop in source.loops),
+        "runs_alone": any(_must_not_overlap(source, loop) for loop in source.loops),
     }
+
+
+def _must_not_overlap(source: Source, loop: Loop) -> bool:
+    if source.sink.zone:
+        # There the file that lands last wins, and a long first load could land after the run that followed it.
+        return loop.kind != "plain"
+    # Two runs from one mark share a folder, and one could clear what the other has just finished.
+    return loop.kind == "incremental" and loop.is_partitioned

@@ -101,7 +101,7 @@ class TableLoader:
             return procedure_call("adfgen.publish_file", arguments | {"order_column": order})
         arguments |= {"origin": self.origin} | {name: as_text(Expr(f"item().{name}")) for name in _FOLDER_TEXTS}
         arguments |= {name: Expr(f"item().{name}") for name in _FOLDER_NUMBERS}
-        arguments["checked_run"] = as_text(Expr("item().event_run_id")) if self.source_has_rules else ""
+        arguments["passed_runs"] = as_text(Expr("item().passed_runs")) if self.source_has_rules else ""
         return procedure_call("adfgen.publish_folder", arguments, _FOLDER_NUMBERS)
 
     def _pre_copy_script(self) -> Expr:

@@ -233,7 +233,7 @@ END;
 GO
 IF OBJECT_ID(N'adfgen.read_landing_run', N'P') IS NULL EXEC(N'CREATE PROCEDURE adfgen.read_landing_run AS SELECT 1');
 GO
--- The rows say which run wrote them. The audit may name another, as a copy can succeed and its audit row fail.
+-- The run that wrote the rows, or 'several'. The audit may name another, as a copy can succeed and its audit row fail.
 ALTER PROCEDURE adfgen.read_landing_run @rows nvarchar(600), @landed_by nvarchar(64) OUTPUT
 AS
 BEGIN
@@ -241,7 +241,6 @@ BEGIN
         + N'WHEN MIN(meta_ingestion_run_id) <> MAX(meta_ingestion_run_id) THEN N''several'' '
         + N'ELSE MAX(meta_ingestion_run_id) END FROM ' + @rows + N');';
     EXEC sp_executesql @query, N'@run nvarchar(64) OUTPUT', @run = @landed_by OUTPUT;
-    IF @landed_by = N'several' THROW 50000, N'The folder holds files of more than one run. Run its window again.', 1;
 END;
 GO
 IF OBJECT_ID(N'adfgen.mark_overlaps', N'P') IS NULL EXEC(N'CREATE PROCEDURE adfgen.mark_overlaps AS SELECT 1');
@@ -271,14 +270,14 @@ GO
 IF OBJECT_ID(N'adfgen.publish_folder', N'P') IS NULL EXEC(N'CREATE PROCEDURE adfgen.publish_folder AS SELECT 1');
 GO
 -- As publish_file, for a row of the control database's adfgen.list_files_to_load. @origin is the project and environment.
--- With the action 'truncate' the folder is already in its table, and is only checked and logged.
--- @checked_run is the run whose rows passed the source's data quality rules, or empty if it has none.
+-- With the action 'truncate' the folder is already in its table, and is only checked and logged; a refusal takes it out again.
+-- @passed_runs lists the runs whose rows passed the source's data quality rules, or is empty if it has none.
 ALTER PROCEDURE adfgen.publish_folder
     @load_name nvarchar(255), @run_id nvarchar(64), @schema_name nvarchar(128), @table_name nvarchar(128),
     @file_name nvarchar(2000), @row_count nvarchar(20), @load_action varchar(8), @stage_name nvarchar(400),
     @key_columns nvarchar(4000), @order_column nvarchar(255), @origin nvarchar(130), @load_order bigint,
     @expected_rows nvarchar(20), @range_kind nvarchar(4000), @range_from nvarchar(50), @range_to nvarchar(50),
-    @follows_others int, @is_covered_later int, @checked_run nvarchar(64)
+    @follows_others int, @is_covered_later int, @passed_runs nvarchar(max)
 AS
 BEGIN
     SET XACT_ABORT ON;
@@ -295,7 +294,11 @@ BEGIN
     DECLARE @message nvarchar(2048) = CONCAT(
         N'The folder holds ', @row_count, N' rows, but its copy wrote ', @expected_rows, N'. Run its window again.'
     );
-    IF NULLIF(@row_count, N'') <> NULLIF(@expected_rows, N'') THROW 50000, @message, 1;
+    IF NULLIF(@row_count, N'') <> NULLIF(@expected_rows, N'')
+    BEGIN
+        IF @load_action = 'truncate' EXEC adfgen.empty_table @schema_name, @table_name;
+        THROW 50000, @message, 1;
+    END;
 
     IF @load_action <> 'truncate'
     BEGIN
@@ -321,11 +324,16 @@ BEGIN
     IF @load_order > @loaded_to AND @uncovered IS NULL
     BEGIN
         EXEC adfgen.read_landing_run @copied_to, @landed_by OUTPUT;
-        -- A retry of this finds the table that the first try emptied.
-        IF @checked_run <> N'' AND (@landed_by <> @checked_run OR (@landed_by IS NULL AND @expected_rows NOT IN (N'', N'0')))
+        -- A retry finds the table that the first try emptied, and must fail too.
+        IF @landed_by = N'several' OR (@landed_by IS NULL AND @row_count NOT IN (N'', N'0'))
+            OR (@passed_runs <> N'' AND CHARINDEX(@landed_by, @passed_runs) = 0)
         BEGIN
             IF @load_action = 'truncate' EXEC adfgen.empty_table @schema_name, @table_name;
-            THROW 50000, N'A rerun has written the folder, and is not known to have passed its rules. Load again once it has.', 1;
+            SET @message = CONCAT(
+                N'The folder holds rows of more than one run, or of a rerun that is not known to have passed its rules. ',
+                N'Load again once that has ended. If no run is under way, run the window again or set the mark back.'
+            );
+            THROW 50000, @message, 1;
         END;
         IF @load_action <> 'truncate'
             EXEC adfgen.move_statement @stage_name, @target, @load_action, @key_columns, @order_column, @statement OUTPUT;

@@ -270,7 +270,7 @@ BEGIN
         -- An overtaken run may write a folder again, but that does not make the folder new.
         SELECT
             targets.table_name, targets.key_columns, targets.order_column, targets.loaded_to,
-            folder, status, event_run_id, rows_written, range_kind, range_from, range_to,
+            folder, status, rows_written, range_kind, range_from, range_to,
             CASE
                 WHEN @load_mode = 'append' THEN 'append'
                 WHEN load_type = 'Full' AND entity_load_type <> 'delta' AND range_from IS NULL
@@ -291,6 +291,13 @@ BEGIN
         FROM folders
         WHERE age_in_folder = 1 AND status = 'success' AND load_order IS NOT NULL
     ),
+    passes AS (
+        -- Of two runs that overlap, the one that is audited last need not have written last.
+        SELECT folder AS passed_folder, STRING_AGG(CAST(event_run_id AS nvarchar(max)), N',') AS passed_runs
+        FROM attempts
+        WHERE status = 'success'
+        GROUP BY folder
+    ),
     waiting AS (
         SELECT
             readable.*, COUNT(*) OVER () AS file_count,
@@ -301,7 +308,7 @@ BEGIN
     -- ADF would round the bounds, so they travel as text.
     SELECT TOP (5000)
         table_name, file_count, folder, load_order, load_action, key_columns, order_column,
-        event_run_id, rows_written AS expected_rows, range_kind,
+        passed_runs, rows_written AS expected_rows, range_kind,
         CAST(range_from AS nvarchar(50)) AS range_from, CAST(range_to AS nvarchar(50)) AS range_to,
         CASE WHEN loaded_to > 0 OR file_number > 1 THEN 1 ELSE 0 END AS follows_others,
         CASE WHEN load_action = 'append' AND EXISTS (
@@ -314,7 +321,7 @@ BEGIN
                 )
             )
         ) THEN 1 ELSE 0 END AS is_covered_later
-    FROM waiting
+    FROM waiting JOIN passes ON passed_folder = waiting.folder
     WHERE @table_name IS NOT NULL OR file_number = 1
     ORDER BY table_name, load_order;
 END;
