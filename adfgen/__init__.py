@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["AdfgenError", "evaluate", "load_project", "render"]
+__all__ = ["AdfgenError", "Diagnostic", "Project", "RenderResult", "evaluate", "load_project", "render"]
 
 if TYPE_CHECKING:
-    from adfgen.api import AdfgenError, evaluate, load_project, render
+    from adfgen.api import AdfgenError, Diagnostic, Project, RenderResult, evaluate, load_project, render
 
 
 def __getattr__(name: str) -> Any:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from adfgen.deploy.plan import Plan
     from adfgen.deploy.state import Options
 
-__all__ = ["AdfgenError", "evaluate", "load_project", "render"]
+__all__ = ["AdfgenError", "Diagnostic", "Project", "RenderResult", "evaluate", "load_project", "render"]
 
 STATE_FOLDER = ".adfgen"
 SAMPLES_FOLDER = "samples"
