@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import adfgen
-from tests.workspace import git
+from tests.workspace import Workspace, git
 
 COMMANDS = (["render"], ["validate"], ["diff", "--base", "main"])
 OVERRIDE = "templates/pipeline/ingest.json.j2"
@@ -145,6 +145,49 @@ def test_a_config_past_a_limit_is_refused(project, file, text, cause):
     project.write(f"ingest_configs/{file}", text)
 
     assert cause in project.refusal()
+
+
+def test_committed_files_cannot_pass_for_a_repository_whose_config_runs_a_command(tmp_path):
+    project, marker = Workspace(tmp_path / "repo/adf"), tmp_path / "marker"
+    project.write_settings()
+    project.write_source()
+    project.run("render")
+    remote = f'[remote "o"]\nurl = .\npromisor = true\nuploadpack = "touch {marker.as_posix()}; false"\n'
+    project.write("config", f"[core]\nrepositoryformatversion = 1\n[extensions]\npartialClone = o\n{remote}")
+    for path, text in {"HEAD": "ref: refs/heads/main\n", "objects/keep": "", "refs/heads/main": "1" * 40}.items():
+        project.write(path, text)
+    for command in (["init", "--initial-branch", "main"], ["add", "--all"], ["commit", "--message", "Start"]):
+        git(project.root.parent, *command)
+    project.write_source(entities=["Orders", "Stores"])
+    project.run("render")
+
+    result = project.run(*COMMANDS[2], exit_code=None)
+    assert not marker.exists()
+    assert "erp / dbo.Stores: added" in result.stdout and "dbo.Orders: added" not in result.stdout
+
+
+@pytest.mark.parametrize("link", ["ingest_configs/b.yaml", "generated/old", "templates/x.j2"])
+def test_a_link_that_the_system_cannot_follow_is_an_error(project, link):
+    project.write_source()
+    (project.root / link).parent.mkdir(exist_ok=True)
+    (project.root / link).symlink_to("a" * 300)
+
+    assert f"{link}: File name too long" in project.run("render", exit_code=1).stderr
+
+
+def test_diff_refuses_a_generated_file_that_nests_too_deep(project, outside):
+    path = "generated/dev/dataset/mine.json"
+    project.write(path, '{"name": "mine", "properties": {"a": ' + "[" * 600 + "]" * 600 + "}}")
+
+    assert f"{path}:1:1: error: the file nests more than 100" in project.run(*COMMANDS[2], exit_code=1).stderr
+
+
+def test_reading_stops_after_a_hundred_errors(project):
+    tables = [f"T{number}" for number in range(150)]
+    project.write_source(entities=tables, environments={"dev": {"entities": {table: {} for table in tables}}})
+
+    *errors, last = project.refusal().splitlines()
+    assert (len(errors), last) == (100, "error: there are more errors. Mend these first.")
 
 
 def test_a_base_that_looks_like_an_option_is_only_a_name(project, outside):

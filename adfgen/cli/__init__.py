@@ -47,11 +47,14 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except Exception as error:
-            from adfgen.model.diagnostics import AdfgenError
+            from adfgen.model.diagnostics import AdfgenError, Diagnostic
 
-            if not isinstance(error, AdfgenError):
+            if isinstance(error, AdfgenError):
+                report(error.diagnostics)
+            elif isinstance(error, OSError) and error.filename:
+                report([Diagnostic("error", f"cannot use {error.filename}: {error.strerror}.")])
+            else:
                 raise
-            report(error.diagnostics)
             ctx.exit(1)
 
 

@@ -27,6 +27,8 @@ _OTHER_KINDS: dict[str, Callable[[Document, list[str], Diagnostics], Mapping[str
     "warehouse_load": read_load,
     "workflow": read_workflow,
 }
+# Each can search thousands of names for a suggestion.
+_MOST_ERRORS = 100
 _KINDS = ("source", *_OTHER_KINDS)
 _PLACEHOLDERS = {
     "project": "placeholder",
@@ -99,7 +101,7 @@ class Project:
 
 
 def load(root: Path) -> Project:
-    diagnostics = Diagnostics()
+    diagnostics = Diagnostics(_MOST_ERRORS)
     project_files = [root / name for name in PROJECT_FILES if (root / name).is_file() or (root / name).is_symlink()]
     settings, environments, place = _read_settings(root, project_files, diagnostics)
     found: dict[str, list[Workload]] = {name: [] for name in environments or ["dev"]}

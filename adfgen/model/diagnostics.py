@@ -41,11 +41,15 @@ class AdfgenError(Exception):
 class Diagnostics:
     """Gathers findings, each once, and gives them back in file order."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_errors: int | None = None) -> None:
         self._found: dict[Diagnostic, None] = {}
+        self._most_errors, self._errors = most_errors, 0
 
     def error(self, message: str, location: Location | None = None) -> None:
-        self.extend([Diagnostic("error", message, location)])
+        self._errors += (error := Diagnostic("error", message, location)) not in self._found
+        if self._most_errors and self._errors > self._most_errors:
+            raise AdfgenError([*self.found(), Diagnostic("error", "there are more errors. Mend these first.")])
+        self.extend([error])
 
     def warn(self, message: str, location: Location | None = None) -> None:
         self.extend([Diagnostic("warning", message, location)])

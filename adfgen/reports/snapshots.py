@@ -1,6 +1,7 @@
 """The files of `generated/` and the project's settings, in the working tree or in git."""
 
 import json
+import os
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -8,11 +9,12 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from adfgen.config.documents import Place
+from adfgen.config.documents import TOO_DEEP, Place
 from adfgen.config.files import PROJECT_FILES, parse_config
 from adfgen.config.links import is_direct, real
 from adfgen.config.validation import validate
 from adfgen.model.diagnostics import AdfgenError, Diagnostics, Location
+from adfgen.model.nesting import MAX_DEPTH, depth_of
 from adfgen.model.settings import ProjectSettings
 from adfgen.rendering.output import FOLDER, read_file
 
@@ -50,23 +52,26 @@ def working_tree(root: Path) -> Snapshot:
 
 def merge_base(root: Path, ref: str) -> Snapshot:
     """As it was where this branch left `ref`, so that what others have merged since does not show as undone."""
-    if _git(root, "rev-parse", "--git-dir") is None:
+    # Run in a subfolder, git would take committed files for a bare repository, and obey their `config`.
+    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
+    if top is None or _git(top, "rev-parse", "--git-dir") is None:
         raise AdfgenError("diff compares with git history, and this folder is not in a git repository.")
     commits = (
-        _git(root, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}") for name in (ref, f"origin/{ref}")
+        _git(top, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}") for name in (ref, f"origin/{ref}")
     )
     commit = next(filter(None, commits), None)
     if commit is None:
         raise AdfgenError(f"git has no branch or commit {ref!r}. Fetch it, or give another with --base.")
-    base = _git(root, "merge-base", commit.decode().strip(), "HEAD")
+    base = _git(top, "merge-base", commit.decode().strip(), "HEAD")
     if base is None:
         raise AdfgenError(f"this branch shares no history with {ref!r}. In a shallow clone, fetch the whole history.")
-    listing = _git(root, "ls-tree", "-r", "-z", base.decode().strip(), "--", FOLDER, *PROJECT_FILES) or b""
+    tree = f"{base.decode().strip()}:{'/'.join(root.relative_to(top).parts)}"
+    listing = _git(top, "ls-tree", "-r", "-z", tree, "--", FOLDER, *PROJECT_FILES) or b""
     entries = (
         entry.decode(errors="replace").split("\t", 1) for entry in listing.split(b"\0") if entry.startswith(b"100")
     )
     blobs = {path: about.split()[2] for about, path in entries if _is_compared(path)}
-    stream = BytesIO(_git(root, "cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in blobs.values())) or b"")
+    stream = BytesIO(_git(top, "cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in blobs.values())) or b"")
     # Git ends each blob with a line break of its own.
     return _parse({path: stream.read(int(stream.readline().split()[2]) + 1)[:-1] for path in blobs}, f"{ref}:")
 
@@ -75,9 +80,11 @@ def _is_compared(path: str) -> bool:
     return path in PROJECT_FILES or (path.count("/") == 3 and path.endswith((".json", *SCRIPT_SUFFIXES)))
 
 
-def _git(root: Path, *arguments: str, stdin: str = "") -> bytes | None:
+def _git(top: Path, *arguments: str, stdin: str = "") -> bytes | None:
+    # Windows would first look for a git.exe in the current folder.
+    os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     try:
-        result = subprocess.run(["git", *arguments], cwd=root, input=stdin.encode(), capture_output=True, check=False)
+        result = subprocess.run(["git", *arguments], cwd=top, input=stdin.encode(), capture_output=True, check=False)
     except FileNotFoundError:
         raise AdfgenError("diff needs git, which is not on PATH. Install it.") from None
     return None if result.returncode else result.stdout
@@ -100,6 +107,9 @@ def _as_object(content: bytes, file: str) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         location = Location(file, getattr(error, "lineno", 1), getattr(error, "colno", 1))
         raise AdfgenError("this is not valid JSON. Run `adfgen render`.", location) from None
+    # An ARM template puts each object two levels down.
+    if depth_of(value) > MAX_DEPTH + 2:
+        raise AdfgenError(TOO_DEEP, Location(file))
     return value if isinstance(value, dict) else {"content": value}
 
 
