@@ -1,19 +1,26 @@
-import shlex
-from contextlib import chdir
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from adfgen.cli import main
 from tests.workspace import environment
 
 
 def offered(project, line):
-    words = shlex.split(line) + [""] * line.endswith(" ")
-    shell = {"_ADFGEN_COMPLETE": "bash_complete", "COMP_WORDS": line, "COMP_CWORD": str(len(words) - 1)}
-    with chdir(project.root):
-        output = CliRunner().invoke(main, env=shell, catch_exceptions=False, prog_name="adfgen").output
-    return [each.partition(",")[2] for each in output.splitlines() if each]
+    """By bash itself, which keeps a word's backslashes."""
+    script = project.run("completion", "bash").stdout
+    script += """
+        COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        _adfgen_completion adfgen
+        printf '%s\\n' "${COMPREPLY[@]}"
+    """
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    command = ["bash", "-c", script, "bash", *re.split(r"(?<!\\) ", line)]
+    output = subprocess.check_output(command, cwd=project.root, env=os.environ | {"PATH": path}, text=True)
+    return list(filter(None, output.splitlines()))
 
 
 @pytest.mark.parametrize(

@@ -19,9 +19,12 @@ _Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:
     """Print the script that completes commands, options and a project's names."""
-    from click.shell_completion import shell_complete
+    from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
-    shell_complete(context.find_root().command, {}, "adfgen", _VARIABLE, f"{shell}_source")
+    kind = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}[shell]
+    script = kind(context.find_root().command, {}, "adfgen", _VARIABLE).source()
+    # Without -r, bash would drop the backslashes that keep a name in one word.
+    click.echo(script.replace(" read type value", " read -r type value").encode())
 
 
 def _offering(names: Callable[["Project", click.Context], Iterable[str]]) -> _Completer:
