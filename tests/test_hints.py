@@ -53,3 +53,40 @@ def test_openssh_s_fingerprint_leads_to_the_md5_one(project):
     connection = CONNECTIONS["sftp"] | {"host_key_fingerprint": "SHA256:" + "a" * 43}
     write_outside(project, "sftp", ["/prices.csv"], connection=connection)
     assert "ssh-keygen -l -E md5" in project.refusal()
+
+
+def test_a_date_column_without_a_load_type_is_warned_of(project):
+    entity = {"table": "Orders", "delta_date_column": "Modified"}
+    project.write_source(entities=[entity])
+    assert "without 'load_type' every run reads all rows" in project.run("render").stderr
+
+    project.write_source(entities=[entity], defaults={"load_type": "full"})
+    assert project.run("render").stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("entity", "character"),
+    [
+        ("Order\xa0Details", "no-break space (U+00A0)"),
+        ("“Orders”", "left double quotation mark (U+201C)"),
+        ({"table": "社員", "columns": ["Id\u200b"]}, "zero width space (U+200B)"),
+    ],
+)
+def test_a_pasted_character_is_warned_of(project, entity, character):
+    project.write_source(entities=[entity, "Été"])
+
+    [line] = project.run("render").stderr.splitlines()
+    assert line.startswith("ingest_configs/erp.json:5:") and character in line
+
+
+def test_another_name_for_sql_server_does_not_lead_to_mysql(project):
+    project.write_source(data_source_type="mssql")
+
+    assert "Did you mean 'sql_server'?" in project.refusal()
+
+
+def test_a_port_after_a_comma_is_told_where_it_goes(project):
+    source = "data_source_name: b\ndata_source_type: sql_server\ningest_entities: [a]\n"
+    project.write("ingest_configs/b.yaml", source + "connection: {server: sql01,1433, database: d}")
+
+    assert "write 'port: 1433'" in project.refusal()

@@ -1,5 +1,7 @@
 """Reads one source file into a `Source` for each environment."""
 
+import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +18,7 @@ from adfgen.config.routes import check_route
 from adfgen.config.schedules import read_schedule
 from adfgen.config.secrets import report_secrets, report_sent_secrets
 from adfgen.config.validation import keys_of, validate, wrong_shape
-from adfgen.connectors import CONNECTORS
+from adfgen.connectors import CONNECTORS, in_our_words
 from adfgen.connectors.azure_sql import AZURE_SQL
 from adfgen.connectors.base import ApiConnector, Connection, Connector, DownloadConnector
 from adfgen.model.diagnostics import Diagnostics, closest
@@ -30,6 +32,8 @@ SECTIONS = ("connection", "schedule", "defaults", "ingest_entities", "environmen
 PLACEHOLDER = "change-me"
 """What `import` and `discover` write for a part of a connection that they cannot know."""
 
+# What a paste from a web page or a document brings.
+_PASTED = re.compile("[\u00a0\u2007\u200b\u202f\u2060\ufeff“”]")
 _WEB_CONNECTORS = ApiConnector, DownloadConnector
 
 
@@ -42,7 +46,7 @@ def read_source(document: Document, environments: Collection[str], diagnostics: 
     if "ingest_entities" not in data and not any(closest(key, ["ingest_entities"]) for key in data):
         diagnostics.error("the key 'ingest_entities' is missing. Add it, with a list of tables.", place.key)
     # With a wrong type the rest is still read, so that all faults come at once.
-    source_type = str(data.get("data_source_type")).strip().lower()
+    source_type = in_our_words(str(data.get("data_source_type")).strip().lower())
     connector = CONNECTORS.get(source_type) or CONNECTORS.get(closest(source_type, CONNECTORS) or "", AZURE_SQL)
     reader = _SourceReader(data, place, connector, diagnostics)
     entities = reader.entity_reader.read(data, place, place.at("ingest_entities"))
@@ -116,8 +120,10 @@ class _SourceReader:
         return source
 
     @cached_property
-    def _has_at_sign(self) -> bool:
-        return b"@" in to_json(self.data)
+    def _is_plain_text(self) -> bool:
+        """As most files are, which spares a search of each entity."""
+        text = to_json(self.data)
+        return text.isascii() and b"@" not in text
 
     def _check_entry(self, name: str, entry: Entry[Entity], schedule: Schedule | None) -> None:
         entity = entry.entity
@@ -132,10 +138,21 @@ class _SourceReader:
         for key in ("path", "body") if isinstance(self.connector, _WEB_CONNECTORS) else ():
             if text := getattr(entity, key, None):
                 report_sent_secrets(text, entry.place.at(key), self.diagnostics)
-        if self._has_at_sign and ("@{" in repr(entry.written) or _starts_as_expression(name, entry.written)):
+        if not self._is_plain_text:
+            self._check_text(name, entry)
+
+    def _check_text(self, name: str, entry: Entry[Entity]) -> None:
+        text = to_json(entry.written).decode()
+        if "@{" in text or _starts_as_expression(name, entry.written):
             self.diagnostics.warn(
                 f"{name!r} has text that starts with @ or holds @{{. It is stored as it is, but ADF does not "
                 "document that it leaves such text alone. Try it in a test factory first.",
+                entry.place.value,
+            )
+        if pasted := _PASTED.search(text):
+            self.diagnostics.warn(
+                f"{name!r} holds a {unicodedata.name(pasted[0]).lower()} (U+{ord(pasted[0]):04X}), which is taken as "
+                "it is. Unless the source has it too, type that text again.",
                 entry.place.value,
             )
 

@@ -73,6 +73,8 @@ def keys_of(model: type[BaseModel]) -> list[str]:
 
 def unknown_key(key: str, known: Iterable[str]) -> str:
     keys = list(known)
+    if key.isdecimal() and "port" in keys:
+        return f"inside {{ }}, a comma ends a value. If {key} is the port, write 'port: {key}'."
     return f"unknown key {key!r}. {suggest(_in_our_words(key, keys), keys)}"
 
 

@@ -49,7 +49,7 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> AdfgenEr
     elif "flow" in (error.context or "") and re.fullmatch(r"[^\s,\[{][\[{]", line[: mark.column + 1][-2:]):
         advice = r"Inside { } or [ ], put single quotes around a value that holds a bracket, as in '\d{1,3}'"
     else:
-        advice = "Check the indentation, and put quotes around a value that starts with [ { * & @ or holds ': '"
+        advice = "Check the indentation, and put quotes around a value that starts with one of ,[{*&@ or holds ': '"
     return AdfgenError(f"not valid YAML: {error.problem}. {advice}.", Location(file, mark.line + 1, mark.column + 1))
 
 

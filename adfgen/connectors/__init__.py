@@ -37,3 +37,10 @@ _ALL: list[Connector] = [
     sharepoint.SHAREPOINT,
 ]
 CONNECTORS = {connector.source_type: connector for connector in _ALL}
+
+# Spelling alone would lead from some of these to another engine.
+_OTHER_NAMES = {"mssql": "sql_server", "ms_sql": "sql_server", "mssqlserver": "sql_server", "api": "rest"}
+
+
+def in_our_words(source_type: str) -> str:
+    return _OTHER_NAMES.get(source_type, source_type)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, WithJsonSchema
 
 from adfgen.adf import limits
-from adfgen.connectors import CONNECTORS
+from adfgen.connectors import CONNECTORS, in_our_words
 from adfgen.connectors.base import Connection, Connector
 from adfgen.model.base import AnyCase, ConfigFile, FileName
 from adfgen.model.diagnostics import Location, suggest
@@ -21,7 +21,7 @@ from adfgen.workloads.schedules.tumbling import Retries, RetryInterval
 
 def _check_source_type(name: str) -> str:
     if name not in CONNECTORS:
-        raise ValueError(f"unknown value {name!r}. {suggest(name, [*CONNECTORS, LANDING_ZONE])}")
+        raise ValueError(f"unknown value {name!r}. {suggest(in_our_words(name), [*CONNECTORS, LANDING_ZONE])}")
     return name
 
 

@@ -130,6 +130,9 @@ class Entity(NamedEntity):
         """What is wrong with its keys taken together. `written` leaves out the defaults."""
         if isinstance(self.lookback, int) and self.load_type == "delta":
             yield Fault("lookback", f"a delta looks back in time. Add a unit, as in {self.lookback}m.")
+        if written.get("delta_date_column") and "load_type" not in self.model_fields_set:
+            message = "without 'load_type' every run reads all rows. Add 'delta', 'incremental' or, if meant, 'full'."
+            yield Fault("delta_date_column", message, is_warning=True)
         if self.data_quality:
             yield from self.rule_faults(route)
         for key, reason in self.idle_keys().items():
