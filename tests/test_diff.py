@@ -61,10 +61,8 @@ def test_meaning_comes_first_and_environments_are_folded(project):
         "In dev, prod:",
         "  erp / Order Details: full to delta",
         "    ! New files land in erp/Order Details/v1/delta, so readers of erp/Order Details/v1/full see no more.",
-        "      - SELECT *",
-        "      - FROM [dbo].[Order Details]",
-        "      + SELECT *",
-        "      + FROM [dbo].[Order Details]",
+        "        SELECT *",
+        "        FROM [dbo].[Order Details]",
         "      + WHERE [Modified] >= ${window_start} AND [Modified] < ${window_end}",
         "  erp / dbo.Staff: added, as a full load",
         "      + SELECT *",
@@ -380,3 +378,23 @@ def test_the_query_of_a_control_table_is_shown_before_and_after(project):
     [change] = json.loads(diff(project, "--format", "json"))["changes"]
     assert change["summary"] == "the query that lists its files changed"
     assert ["Ready = 1" in change[side] for side in ("sql_before", "sql_after")] == [False, True]
+
+
+@pytest.mark.parametrize(("entity", "advice"), [(INCREMENTAL, "'version'."), (DELTA, "'version' and backfill.")])
+def test_a_wider_condition_does_not_reach_past_rows(project, entity, advice):
+    project.write_settings({"dev": environment(audit=AUDIT)})
+    project.write_source(entities=[entity | {"where": "Kind = 1"}])
+    project.run("render")
+    commit(project)
+    git(project.root, "branch", "--force", "main")
+    project.write_source(entities=[entity | {"where": "Kind IN (1, 2)"}])
+
+    shown = diff(project)
+    assert f"! Past rows that only the new SQL selects are not read. For those, raise {advice}" in shown
+    assert "\n        FROM [dbo].[Orders]\n      - WHERE (Kind = 1\n      + WHERE (Kind IN (1, 2)\n" in shown
+
+
+def test_another_format_would_mix_with_the_files_that_have_landed(project):
+    project.write_source(entities=[DETAILS, "Stores"], schedule=HOURLY, sink="csv")
+
+    assert "! Files of two formats would mix in erp/dbo.Stores/v1/full. Raise 'version'." in diff(project)

@@ -1,6 +1,7 @@
 """A diff as text, Markdown or JSON. In each, all that it means comes before any file."""
 
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from typing import Any
 
 from adfgen.reports.changes import Change
@@ -10,8 +11,12 @@ from adfgen.reports.markdown import code_block, inline
 
 
 def _sql_lines(change: Change) -> list[str]:
-    sides = (("-", change.sql_before), ("+", change.sql_after))
-    return [f"{mark} {line}" for mark, sql in sides if sql for line in sql.splitlines()]
+    old, new = ((sql or "").splitlines() for sql in (change.sql_before, change.sql_after))
+    lines = []
+    for edit, old_start, old_end, start, end in SequenceMatcher(None, old, new).get_opcodes():
+        lines += [f"{' ' if edit == 'equal' else '-'} {line}" for line in old[old_start:old_end]]
+        lines += [f"+ {line}" for line in new[start:end] if edit != "equal"]
+    return lines
 
 
 def _file_lines(section: Section) -> Iterator[str]:

@@ -126,10 +126,17 @@ def _consequences(old: Entry, new: Entry) -> str:
     is_moved = old["path"] != new["path"]
     loses_mark = new["mark"] and (is_moved or (old["mark"] or {}).get("column") != new["mark"]["column"])
     table, new_table = (entry.get("warehouse", {}).get("table") for entry in (old, new))
+    catch_up = " and backfill" * (new["mark"] is None)
     notes = {
         f"New files land in {new['path']}, so readers of {old['path']} see no more.": is_moved,
         f"Files with different columns would mix in {new['path']}. Raise 'version'.": (
             not is_moved and _selected(old) != _selected(new)
+        ),
+        f"Files of two formats would mix in {new['path']}. Raise 'version'.": (
+            not is_moved and len({old["file_name"], new["file_name"]} - {""}) == 2
+        ),
+        f"Past rows that only the new SQL selects are not read. For those, raise 'version'{catch_up}.": (
+            not is_moved and not loses_mark and _picks_other_rows(old, new)
         ),
         "Its next run reads all history, as its mark starts again.": bool(loses_mark),
         "Rows can land more than once.": bool(new["lookback_minutes"] and not old["lookback_minutes"]),
@@ -159,6 +166,11 @@ def _selected(entry: Entry) -> str:
         return str((entry["translator"] or {}).get("mappings"))
     tables = {each.dialect.qualified(entry["schema"], entry["table"]) for each in CONNECTORS.values()}
     return str(min((entry["query"].partition(f"\nFROM {table}")[0] for table in tables), key=len))
+
+
+def _picks_other_rows(old: Entry, new: Entry) -> bool:
+    was, now = (str(entry["query"] or "").removeprefix(_selected(entry)) for entry in (old, new))
+    return bool(was != now and new["load_type"] != "full" and old["partition"] == new["partition"])
 
 
 def _origin(entry: Entry) -> str:
