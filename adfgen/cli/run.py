@@ -55,7 +55,7 @@ def run(
     from adfgen import api
     from adfgen.cli.local_deploy import deploy_locally
     from adfgen.model.diagnostics import AdfgenError, Diagnostic
-    from adfgen.operate.request import request_run, zone_trigger
+    from adfgen.operate.request import RunRequest, overlap_warning, request_run, zone_trigger
 
     if file and (window or entities or not local):
         raise click.UsageError(
@@ -68,6 +68,8 @@ def run(
         if file
         else request_run(project, env, workload, window, entities, datetime.now(UTC))
     )
+    if isinstance(planned, RunRequest) and (doubt := overlap_warning(project, env, workload, planned)):
+        report([Diagnostic("warning", doubt)])
     if local:
         deploy_locally(project, env)
     else:

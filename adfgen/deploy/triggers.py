@@ -113,7 +113,7 @@ class TriggerPlanner:
     ) -> bool:
         is_new, allow_overlap = trigger.id not in self.live, self.options.allow_backfill
         fault = handover_fault(trigger.id.name, windows, meeting, is_new=is_new, allow_overlap=allow_overlap)
-        if fault is None:
+        if fault is None or self.options.allow_gaps:
             return False
         start = meeting_start(windows, meeting)
         if self._works(trigger, start, olds, allow_backfill=False):

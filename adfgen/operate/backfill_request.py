@@ -81,6 +81,8 @@ def prepare(clients: Clients, project: Project, request: Request, asked: int | N
         remarks.append(f"every step runs for each window, also one that has succeeded before: {steps}.{skipped}")
     if full := _named(request, "full"):
         remarks.append(f"each window gets today's whole table of {', '.join(full)}, in place of what it held.")
+    if with_history := _with_first_load(request):
+        remarks.append(f"windows before the first full load of {', '.join(with_history)} land its rows again.")
     concurrency = asked or grids[-1].trigger.concurrency
     # Runs of an incremental entity would race for its one mark.
     if _named(request, "incremental") or (jobs and all(job.is_chained for job in jobs)):
@@ -115,3 +117,9 @@ def _stopped(grids: list[Grid], jobs: list[Job]) -> list[str]:
 def _named(request: Request, load_type: str) -> list[str]:
     source, names = request.workload.source, (request.parameters or {}).get("entities", [])
     return [name for name in names if source and source.entities[name].load_type == load_type]
+
+
+def _with_first_load(request: Request) -> list[str]:
+    source = request.workload.source
+    names = request.parameters["entities"] or source.entities if source and request.parameters else []
+    return [name for name in names if source and source.entities[name].loop.kind == "first_load"]

@@ -7,6 +7,7 @@ from pydantic import Field, ValidationInfo, ValidatorFunctionWrapHandler, field_
 
 from adfgen.adf import limits
 from adfgen.adf.times import format_instant, format_timespan
+from adfgen.adf.triggers import Windows
 from adfgen.model.base import AnyCase, ConfigModel
 from adfgen.model.times import Duration, DurationField, Instant, between, compact_instant, parse_moment
 
@@ -68,6 +69,10 @@ class TumblingWindow(ConfigModel):
         if wanted and info.data.get("every", Duration()).months:
             raise ValueError("ADF finds the window before by a fixed offset, and months differ. Use concurrency: 1.")
         return wanted
+
+    @property
+    def windows(self) -> Windows:
+        return Windows(self.start, self.end, self.every.minutes, self.every.months, self.delay.length)
 
     def is_shorter_than(self, length: timedelta) -> bool:
         return not self.every.months and self.every.length < length
