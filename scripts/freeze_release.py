@@ -1,96 +1,75 @@
 """Freezes what a release promises, as tests/releases/<version>/. An earlier release's folder is never written again."""
 
-import inspect
 import os
 import shutil
-import subprocess
-import sys
-from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import adfgen
-from adfgen import testing
-from adfgen.cli import main
-from adfgen.config.json_schemas import config_schemas
+from scripts import promises
 
 REPO = Path(__file__).resolve().parent.parent
 
-_RUNS = (
-    ("run", "erp", "--window", "2026-03-01T10:00", "2026-03-01T11:00"),
-    ("run", "partner", "--file", "samples/partner/orders_20260301.csv"),
-    ("run", "nightly"),
-)
+_COMMANDS = """\
+adfgen render --check  # exits 1
+adfgen render --no-such-option  # exits 2
+adfgen render
+adfgen validate --format json
+adfgen diff --format json
+adfgen cost --env dev --format json
+adfgen preview erp --env dev --window 2026-03-01T10:00 2026-03-01T11:00 --format json
+adfgen plan --env dev --local --exit-code --format json  # exits 3
+adfgen run erp --env dev --local --window 2026-03-01T10:00 2026-03-01T11:00 --format json
+adfgen run partner --env dev --local --file samples/partner/orders_20260301.csv --format json
+adfgen run partner --env dev --local --file samples/crm/dbo.Visit.csv  # exits 1
+adfgen run staging --env dev --local --format json
+adfgen run nightly --env dev --local --window 2026-03-01T03:00 2026-03-02T03:00 --format json
+adfgen backfill erp --env dev --local --from 2026-03-01T11:00 --to 2026-03-01T12:00 --dry-run --format json
+adfgen status --env dev --local --exit-code --format json  # exits 3
+adfgen report --env dev --local --format json
+"""
+_OVERRIDE = """\
+{% extends "builtin/pipeline/ingest.json.j2" %}
+{% block extra_columns %}
+{"name": "origin", "value": {{ [project, environment.name, source.name, source.type, sink.format, name] | join(" ") }}},
+{% endblock %}
+"""
 
 
-def interface() -> set[str]:
-    """Every command, option, config key, function and argument that a user's program may rely on."""
-    commands = {
-        f"adfgen {name} {flag}"
-        for name, each in main.commands.items()
-        for option in each.params
-        for flag in option.opts
-    }
-    keys = {f"{kind} key {key}" for kind, schema in config_schemas().items() for key in _keys(schema)}
-    public = {f"adfgen.{name}": getattr(adfgen, name) for name in adfgen.__all__}
-    public |= {f"adfgen.testing.{name}": getattr(testing, name) for name in testing.__all__}
-    return commands | keys | {line for name, member in public.items() for line in _members(name, member)}
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
 
 
-def _keys(schema: Any) -> Iterator[str]:
-    if isinstance(schema, dict):
-        yield from schema.get("properties", {})
-        yield from (f"value {choice}" for choice in schema.get("enum", []))
-    for inner in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
-        yield from _keys(inner)
+def _copy_configs(configs: Path) -> None:
+    shutil.copytree(REPO / "tests/golden/render", configs, ignore=shutil.ignore_patterns("generated"))
+    shutil.copytree(REPO / "ingest_configs", configs / "example/ingest_configs")
+    shutil.copy(REPO / "adfgen.yaml", configs / "example")
+    _write(configs / "example/templates/pipeline/ingest.json.j2", _OVERRIDE)
 
 
-def _members(name: str, member: Any) -> Iterator[str]:
-    yield name
-    if inspect.isclass(member):
-        for own in {*vars(member), *getattr(member, "__dataclass_fields__", ())}:
-            if not own.startswith("_"):
-                yield from _members(f"{name}.{own}", getattr(member, own, None))
-    elif callable(member):
-        for place, argument in enumerate(inspect.signature(member).parameters.values()):
-            yield f"{name}({argument.name}{'' if argument.kind is argument.KEYWORD_ONLY else f' at {place}'})"
-
-
-def written_paths(root: Path) -> set[str]:
-    return {path.relative_to(root).as_posix() for path in (root / "generated").rglob("*") if path.is_file()}
-
-
-def _run(root: Path, *arguments: str) -> None:
-    safe = {name: value for name, value in os.environ.items() if not name.startswith("AZURE")}
-    safe["AZURE_TOKEN_CREDENTIALS"] = "EnvironmentCredential"
-    subprocess.run([sys.executable, "-m", "adfgen", *arguments], cwd=root, env=safe, check=True)
-
-
-def _write_lines(path: Path, lines: set[str]) -> None:
-    path.write_bytes("".join(f"{line}\n" for line in sorted(lines)).encode())
-
-
-def freeze(folder: Path) -> None:
+def freeze(folder: Path, scratch: Path) -> None:
     folder.mkdir(parents=True)
-    _write_lines(folder / "interface.txt", interface())
-    example = folder / "configs/example"
-    shutil.copytree(REPO / "ingest_configs", example / "ingest_configs")
-    shutil.copy(REPO / "adfgen.yaml", example)
-    paths = {f"example/{path}" for path in written_paths(REPO)}
-    for case in (REPO / "tests/golden/render").iterdir():
-        shutil.copytree(case, folder / "configs" / case.name, ignore=shutil.ignore_patterns("generated"))
-        paths |= {f"{case.name}/{path}" for path in written_paths(case)}
-    _write_lines(folder / "generated.txt", paths)
-    with TemporaryDirectory() as scratch:
-        root = shutil.copytree(example, Path(scratch, "example"))
-        shutil.copytree(REPO / "samples", root / "samples")
-        _run(root, "render")
-        for arguments in _RUNS:
-            _run(root, *arguments, "--env", "dev", "--local")
-        shutil.rmtree(root / "generated")
-        shutil.make_archive(str(folder / "used_project"), "zip", root)
+    _write(folder / "interface.txt", promises.to_text(promises.interface()))
+    _copy_configs(folder / "configs")
+    cases = shutil.copytree(folder / "configs", scratch / "configs").iterdir()
+    _write(folder / "generated.txt", promises.to_text(each for case in cases for each in promises.rendered(case)))
+
+    root = shutil.copytree(folder / "configs/example", scratch / "example")
+    shutil.copytree(REPO / "samples", root / "samples")
+    _write(folder / "commands.txt", _COMMANDS)
+    _write(folder / "used.txt", promises.to_text(promises.used(root, _COMMANDS.splitlines())))
+    shutil.make_archive(str(folder / "used_project"), "zip", _without(root, "generated", ".git"))
+
+
+def _without(root: Path, *folders: str) -> Path:
+    return shutil.copytree(root, root.with_name("kept"), ignore=shutil.ignore_patterns(*folders))
 
 
 if __name__ == "__main__":
-    freeze(REPO / "tests/releases" / adfgen.__version__)
+    # Every command is local. Should one ever not be, it finds no identity.
+    for name in [name for name in os.environ if name.startswith("AZURE")]:
+        del os.environ[name]
+    os.environ["AZURE_TOKEN_CREDENTIALS"] = "EnvironmentCredential"
+    with TemporaryDirectory() as temporary:
+        freeze(REPO / "tests/releases" / adfgen.__version__, Path(temporary))

@@ -135,7 +135,10 @@ def _rules() -> Iterator[str]:
 
 def _commands() -> Iterator[str]:
     yield "# Commands"
-    yield "Exit codes: 0 done, 1 failed or refused, 2 wrong usage, 3 changes found by `plan --exit-code`."
+    yield (
+        "Exit codes: 0 done, 1 failed or refused, 2 wrong usage. With `--exit-code`, 3 means that `plan` found changes"
+        " or that `status` found something that needs attention."
+    )
     for name, command in sorted(main.commands.items()):
         context = click.Context(command, info_name=f"adfgen {name}", terminal_width=110, **main.context_settings)
         yield from (f"## {name}", f"```text\n{command.get_help(context)}\n```")

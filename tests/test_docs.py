@@ -11,13 +11,17 @@ import pytest
 import yaml
 
 from adfgen.cli import main
+from adfgen.connectors import CONNECTORS
+from scripts.promises import interface
 from scripts.write_reference import pages
 from tests.shared_files import REPO
 from tests.workspace import HOURLY, Workspace, git
 
 PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
-# These need a database, a workspace, a pull request or a file of the reader's, so only their options are checked.
-ONLY_PARSED = ("discover", "import", "notebooks", "comment")
+# These need a database, a pull request or a file of the reader's, so only their options are checked.
+ONLY_PARSED = ("discover", "import", "comment")
+# These install, ask for a password or call Azure.
+NOT_RUN = ("make", "python", ".", "read", "az")
 SOURCE = {
     "data_source_name": "shown",
     "data_source_type": "azure_sql",
@@ -46,6 +50,15 @@ def example(bare):
     return bare
 
 
+def parse(words):
+    """Fails on an unknown command, option or choice, or a missing one. The reader's own files need not exist."""
+    try:
+        main.commands[words[0]].make_context(words[0], words[1:], click.Context(main, **main.context_settings))
+    except click.BadParameter as error:
+        if isinstance(error, click.MissingParameter) or not isinstance(error.param.type, click.Path | click.File):
+            raise
+
+
 def follow(workspace, text):
     """Runs a block's lines, and gives the folder that they end in and what they printed."""
     printed = ""
@@ -57,10 +70,12 @@ def follow(workspace, text):
         elif program == "rm":
             (workspace.root / words[0]).unlink()
         elif program == "adfgen" and words[0] in ONLY_PARSED:
-            main.commands[words[0]].make_parser(click.Context(main, **main.context_settings)).parse_args(words[1:])
+            parse(words)
         elif program == "adfgen":
             can_be_local = any(option.name == "local" for option in main.commands[words[0]].params)
             printed += workspace.run(*words, *["--local"] * (can_be_local and "--local" not in words)).stdout
+        else:
+            assert program in NOT_RUN
     return workspace, printed
 
 
@@ -86,9 +101,20 @@ def test_the_commands_run_in_the_example_project(page, example):
     git(example.root, "init", "--initial-branch", "main")
     git(example.root, "add", "--all")
     git(example.root, "commit", "--message", "Start")
+    if page.name == "dashboard.md":
+        follow(example, "adfgen run crm --env dev\nadfgen run crm --env prod")
     for _, _, text in blocks(page, "sh"):
         # A week of hourly windows would take minutes.
         follow(example, text.replace("--to 2026-03-08", "--to 2026-03-01T02:00"))
+
+
+def test_the_examples_in_the_help_and_the_commands_shown_with_their_output_parse():
+    examples = re.findall(r"(?m)^    (?:eval ..\()?adfgen ([^|)\n]*)", pages()["commands.md"])
+    consoles = "".join(text for page in PAGES for _, _, text in blocks(page, "console"))
+    typed = re.findall(r"(?m)^\$ adfgen (.*)", consoles)
+    assert typed and {line.split()[0] for line in examples} == main.commands.keys()
+    for line in (*examples, *typed):
+        parse(shlex.split(line, comments=True))
 
 
 def home_of(page, shown):
@@ -144,6 +170,14 @@ def test_the_override_renders(example):
     example.write("templates/pipeline/ingest.json.j2", text)
     example.run("render", "--env", "prod")
     assert b'"dataIntegrationUnits": 8' in example.files()["prod/pipeline/Ingest_AzureSql_erp.json"]
+
+
+def test_every_template_block_is_listed():
+    listed = set()
+    for templates, block in re.findall(r"(?m)^\| (.*j2`) \| `(\w+)`", (REPO / "docs/templates.md").read_text("utf-8")):
+        for template in re.findall("`(.*?)`", templates):
+            listed |= {(f"blocks of {template.replace('<source type>', kind)}", block) for kind in CONNECTORS}
+    assert listed == {(place, name) for place, name in interface() if re.fullmatch(r"blocks of .*\.json\.j2", place)}
 
 
 def test_the_connector_walkthrough_shows_the_real_files():

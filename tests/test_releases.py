@@ -6,18 +6,17 @@ import shutil
 import pytest
 
 from adfgen.testing import Rehearsal
-from scripts.freeze_release import interface, written_paths
+from scripts import promises
 from tests.audited import audit_rows, hour, marks, succeeds
 from tests.shared_files import REPO
-from tests.workspace import Workspace
 
 pytestmark = pytest.mark.parametrize("release", sorted((REPO / "tests/releases").iterdir()), ids=lambda path: path.name)
 
 LOCALLY = ("--env", "dev", "--local")
 
 
-def lines(path):
-    return set(path.read_text("utf-8").splitlines())
+def gone(frozen, kept):
+    return sorted(set(promises.from_text(frozen.read_text("utf-8"))) - set(kept))
 
 
 @pytest.fixture
@@ -28,18 +27,20 @@ def used(release, bare):
     return bare
 
 
-def test_no_command_option_key_or_argument_is_gone(release):
-    assert lines(release / "interface.txt") - interface() == set()
+def test_no_command_key_rule_template_or_python_name_is_gone(release):
+    assert gone(release / "interface.txt", promises.interface()) == []
 
 
 def test_its_configs_still_give_every_name_and_path(release, tmp_path):
-    paths = set()
-    for case in (release / "configs").iterdir():
-        project = Workspace(shutil.copytree(case, tmp_path / case.name))
-        project.run("render")
-        paths |= {f"{case.name}/{path}" for path in written_paths(project.root)}
+    cases = shutil.copytree(release / "configs", tmp_path / "configs").iterdir()
+    assert gone(release / "generated.txt", (each for case in cases for each in promises.rendered(case))) == []
 
-    assert lines(release / "generated.txt") - paths == set()
+
+def test_its_commands_still_give_their_exit_codes_json_paths_and_columns(release, bare):
+    shutil.unpack_archive(release / "used_project.zip", bare.root)
+    shutil.rmtree(bare.root / ".adfgen")
+    commands = (release / "commands.txt").read_text("utf-8").splitlines()
+    assert gone(release / "used.txt", promises.used(bare.root, commands)) == []
 
 
 def test_its_manifests_are_run_by_todays_pipelines_into_the_same_paths(used):
@@ -59,7 +60,7 @@ def test_its_manifests_are_run_by_todays_pipelines_into_the_same_paths(used):
             for path in (lake / top).rglob("*")
         }
 
-    assert landed(rehearsal.lake) == landed(stored)
+    assert landed(stored) <= landed(rehearsal.lake)
 
 
 def test_its_local_factory_is_deployed_to_without_making_anything_anew(used):
@@ -74,7 +75,7 @@ def test_its_local_factory_is_deployed_to_without_making_anything_anew(used):
 
 def test_its_control_database_and_warehouse_carry_on(used):
     rehearsal = Rehearsal.of_project(used.root, state=used.root / ".adfgen/dev")
-    assert (len(audit_rows(rehearsal)), marks(rehearsal)) == (6, ["3"])
+    assert (len(audit_rows(rehearsal)), marks(rehearsal)) == (7, ["3"])
     assert len(rehearsal.sql("SELECT * FROM adfgen.quality_results")) == 3
     with (used.root / "samples/crm/dbo.Visit.csv").open("a") as visits:
         visits.write("4,2,/new\n")

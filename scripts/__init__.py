@@ -1,0 +1,1 @@
+"""Tools for those who work on adfgen. None is installed with it."""
