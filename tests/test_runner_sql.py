@@ -145,11 +145,24 @@ def test_how_a_sample_is_saved_changes_nothing(bare, content):
         ["2026-02-28", "2026-02-30"],
         ["2026-03-01 25:00:00"],
         ["0000-01-01"],
+        ["4.11111E+15", "1234567890123456789"],
+        ["1E+2", "9007199254740993"],
+        ["1E-2", "922337203685477.5807"],
+        ["1E+309"],
+        ["1E-400"],
+        ["3E-324"],
+        ["1E+" + "9" * 30],
     ],
 )
 def test_values_that_might_not_be_numbers_or_dates_stay_text(bare, values):
     bare.write("samples/db/dbo.T.csv", "\n".join(["v", *values]))
     assert rows_of(bare, "SELECT v FROM T") == [(value,) for value in values]
+
+
+def test_floats_as_a_server_prints_them_are_floats(bare):
+    values = ["1.5E-05", "0.10000000000000001", "-9.300000000000001e+000", "1.7976931348623157E+308", "0.0E+00", "100"]
+    bare.write("samples/db/dbo.T.csv", "\n".join(["v", *values, "NULL"]))
+    assert rows_of(bare, "SELECT v FROM T") == [*((float(value),) for value in values), (None,)]
 
 
 def test_spaces_around_a_value_are_kept_only_in_text(bare):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from typing import Any
 
 _OFFSET = r"[+-]\d\d:?\d\d"
@@ -10,6 +11,7 @@ _NUMBER = r"-?((0|[1-9]\d*)(\.\d+)?|\.\d+)([eE][+-]\d+)?"
 _TIME = r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d{1,9})?)?"
 _MOMENT = rf"\d{{4}}-\d\d-\d\d([T ]{_TIME} ?(Z|{_OFFSET})?)?"
 _FLAG = "(?i)true|false"
+_FLOAT_DIGITS = 17
 
 Aggregate = Callable[..., tuple[Any, ...]]
 
@@ -47,10 +49,19 @@ def _number(column: str, aggregate: Aggregate) -> str | None:
         f"count(TRY_CAST({column} AS BIGINT)) = count({column})",
     )
     if has_exponent:
-        return f"CAST({column} AS DOUBLE)"
+        [values] = aggregate(f"list({column}) FILTER ({column} IS NOT NULL)")
+        return f"CAST({column} AS DOUBLE)" if all(map(_is_a_float, values)) else None
     if not scale and fits_bigint:
         return f"CAST({column} AS BIGINT)"
     return f"CAST({column} AS DECIMAL({max(18, digits + scale)}, {scale}))" if digits + scale <= 38 else None
+
+
+def _is_a_float(text: str) -> bool:
+    """Whether its float prints as the same number: at its shortest, or to as many digits, as a server may."""
+    mantissa, _, exponent = text.lower().partition("e")
+    digits, number = len(mantissa.replace(".", "").strip("-0")), float(text)
+    prints = repr(number), f"{number:.{min(digits or 1, _FLOAT_DIGITS) - 1}e}"
+    return len(exponent) <= len("+308") and Decimal(text) in map(Decimal, prints)
 
 
 def _moment(column: str, aggregate: Aggregate) -> str | None:
