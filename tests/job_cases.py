@@ -156,13 +156,17 @@ FILES = {
     "after quote": Case('Id,Note\n1,"a"b\n', "line 2 has a quote"),
     "escaped end": Case('Id,Note\n1,"a\\"\n', "line 2 has a quote", {"escape": "\\"}),
     "long row": Case("Id,Note\n1,a,b\n", "line 2 has 3 values, but line 1 has 2"),
-    "short row": Case("Id,Note\n1,a\n2\n", "line 3 has 1 values"),
+    "short row": Case("Id,Note\n1,a\n2\n", "line 3 has 1 value, "),
     "gap": Case("Id\n1\n\n2\n", "line 3 is empty, which may be a null or no row", OPTIONAL),
     "repeated": Case("Id,Note,note \n1,a,b\n", "gives column 3 the name of an earlier one", OPTIONAL),
     "no lines": Case("\n", "The file lacks Id, Note"),
     "all optional": Case("a;b\n1;2\n", "The file lacks b", {"attributes": [{"name": "b", "optional": True}]}),
     "not utf8": Case("Id,Note\n1,é\n".encode("cp1252"), "Note has bytes that are not UTF-8"),
     "is utf16": Case("1,a".encode("utf-16-le"), "is not UTF-8 text", {"header": False, **typed("string", "string")}),
+    "other mark": Case(
+        "\ufeff1,é\n", "byte order mark of UTF-8, but is read as WINDOWS-1252", {"encoding": "cp1252", "header": False}
+    ),
+    "json mark": Case('{"Id": 1, "Note": "a"}'.encode("utf-16"), "mark of UTF-16, but is read as UTF-8", JSON),
     "lines": Case('\ufeff{"Id": 1, "Note": "é"}\r\n\n{"ID": "2"}{"id":\n3}', [*TWO_ROWS, (3, None)], JSON),
     "lists": Case(" " * 2000 + '[{"Id": 1, "Note": "é"},\n {"Id": 2}] [] [{"Id": 3}]', [*TWO_ROWS, (3, None)], JSON),
     "empty list": Case("[ ]", [], JSON),

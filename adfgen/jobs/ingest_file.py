@@ -57,7 +57,10 @@ def _origins(engine: Engine, entity: Row, found: list[str]) -> list[str | None]:
     reading, attributes = entity["reading"], entity["attributes"]
     if reading["format"] == "csv" and not reading["header"]:
         if len(found) != len(attributes):
-            raise FileFaultError(f"The file has {len(found)} columns, and the entity has {len(attributes)} attributes.")
+            raise FileFaultError(
+                f"The file has {len(found)} column{'s' * (len(found) != 1)}, "
+                f"and the entity has {len(attributes)} attribute{'s' * (len(attributes) != 1)}."
+            )
         return list(found)
     spellings = {name.strip().lower(): name for name in found}
     if len(spellings) < len(found):

@@ -54,7 +54,7 @@ def read_csv(text: str, dialect: Dialect, skipped_lines: int, shown: str) -> Tex
         if len(record) != len(header):
             raise ActivityError(
                 "DelimitedTextColumnCountMismatch",
-                f"{shown}: line {line_at(text, position)} has {len(record)} values, "
+                f"{shown}: line {line_at(text, position)} has {len(record)} value{'s' * (len(record) > 1)}, "
                 f"but line {line_at(text, filled[0][0])} has {len(header)}. {_ADVICE}",
             )
     if len(header) == 1:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 from uuid import uuid4
 
+from adfgen.jobs.text_files import contrary_mark
 from adfgen.local.data import quoting
 from adfgen.local.failures import ActivityError, NotSupportedError
 
@@ -24,6 +25,8 @@ class TextTable(NamedTuple):
 def decoded(content: bytes, encoding: str | None, shown: str) -> str:
     encoding = encoding or "UTF-8"
     try:
+        if fault := contrary_mark(content, encoding):
+            raise NotSupportedError(f"{shown}: it {fault}", "Give the file's encoding.")
         return content.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         # ADF may land such bytes as replacement characters, and succeed.

@@ -202,8 +202,27 @@ Spark's own readers lose rows after a stray quote or a line's first object, keep
 before Spark 4 round numbers, all without an error.
 """
 
+import codecs
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+
+
+# The mark of UTF-32 starts with that of UTF-16.
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "UTF-32",
+    codecs.BOM_UTF32_BE: "UTF-32BE",
+    codecs.BOM_UTF16_LE: "UTF-16",
+    codecs.BOM_UTF16_BE: "UTF-16BE",
+    codecs.BOM_UTF8: "UTF-8",
+}
+
+
+def contrary_mark(content: bytes, encoding: str) -> str | None:
+    """What is wrong, if the file has a byte order mark that `encoding` would read as text."""
+    mark = next(filter(content.startswith, _BYTE_ORDER_MARKS), b"")
+    if mark.decode(encoding, "replace") in ("", "\ufeff"):
+        return None
+    return f"starts with the byte order mark of {_BYTE_ORDER_MARKS[mark]}, but is read as {encoding}"
 
 
 def column_names(content: bytes, reading: Reading) -> list[str]:
@@ -235,6 +254,8 @@ def records_of(content: bytes, reading: Reading, names: Sequence[str]) -> Iterat
 
 def _named_records(content: bytes, reading: Reading) -> Iterator[tuple[list[str], Record | None]]:
     """A header comes without a record. Bytes that do not fit the encoding become U+FFFD."""
+    if fault := contrary_mark(content, reading["encoding"]):
+        raise FileFaultError(f"The file {fault}.")
     text = content.decode(reading["encoding"], "replace").removeprefix("\ufeff")
     try:
         yield from _csv_records(text, reading) if reading["format"] == "csv" else _json_records(text)
@@ -274,7 +295,7 @@ def _csv_records(text: str, reading: Reading) -> Iterator[tuple[list[str], Recor
                 yield names, [None]
         elif len(record) != len(names):
             raise FileFaultError(
-                f"The file's line {line_at(text, position)} has {len(record)} values, "
+                f"The file's line {line_at(text, position)} has {len(record)} value{'s' * (len(record) > 1)}, "
                 f"but line {line_at(text, start)} has {len(names)}."
             )
         elif gap and len(names) == 1 and not is_copys:
@@ -541,7 +562,10 @@ def _origins(engine: Engine, entity: Row, found: list[str]) -> list[str | None]:
     reading, attributes = entity["reading"], entity["attributes"]
     if reading["format"] == "csv" and not reading["header"]:
         if len(found) != len(attributes):
-            raise FileFaultError(f"The file has {len(found)} columns, and the entity has {len(attributes)} attributes.")
+            raise FileFaultError(
+                f"The file has {len(found)} column{'s' * (len(found) != 1)}, "
+                f"and the entity has {len(attributes)} attribute{'s' * (len(attributes) != 1)}."
+            )
         return list(found)
     spellings = {name.strip().lower(): name for name in found}
     if len(spellings) < len(found):
