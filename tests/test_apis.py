@@ -158,7 +158,7 @@ def test_reaching_max_pages_fails_the_entity(project, paging, pages):
     ("paging", "pages", "error"),
     [
         ("none", [], "404. Add samples/ext/orders.json"),
-        (NEXT_LINK, [page("orders", 1, link="?p=2")], 'Add {"url": "orders?p=2"} to samples/ext/_requests.json'),
+        (NEXT_LINK, [page("orders", 1, link="?p=2")], 'to samples/ext/_requests.json for {"url": "orders?p=2"}'),
         (NEXT_LINK, [page("orders", 1, link="?p=2"), page("orders?p=2", status=429)], "answered 429"),
         (NEXT_LINK, [page("orders", 1, link=2)], "which is not a URL"),
         ("none", [page("orders", 1, header="<orders>; rel=next")], "never ends"),
@@ -259,6 +259,31 @@ def test_a_request_that_would_land_nulls_or_one_page_is_refused(project, entity,
 def test_a_full_load_that_asks_for_a_window_is_pointed_out(project):
     write_outside(project, "rest", [orders(query={"since": "${window_start}", "until": "${window_end}"})])
     assert "Add 'load_type: delta'" in project.run("render").stderr
+
+
+@pytest.mark.parametrize(
+    ("rows", "error"),
+    [
+        ("dta", "has no dta. Check 'rows'. It has data, links."),
+        ("links.x", "no links.x. Check 'rows'. It has links.next."),
+    ],
+)
+def test_mistyped_rows_are_answered_with_what_the_page_has(project, rows, error):
+    assert error in error_of(project, orders(BY_PAGE, rows=rows), page("orders?page=1", 1))
+
+
+@pytest.mark.parametrize(
+    ("sizes", "doubt"),
+    [
+        ((2, 1), ""),
+        ((2, 1, 1), "orders: page 2 has 1 row and is not the last, but 'page_size' is 2, so rows are skipped"),
+        ((3, 1), "orders: page 1 has 3 rows and is not the last, but 'page_size' is 2, so rows are read twice"),
+    ],
+)
+def test_a_local_run_points_out_a_page_size_that_the_api_does_not_keep(project, sizes, doubt):
+    pages = [page(f"orders?limit=2&offset={2 * at}", *range(size)) for at, size in enumerate((*sizes, 0))]
+    write_outside(project, "rest", [orders(OFFSET)], {"_requests.json": pages})
+    assert run_locally(project)["orders"]["warnings"].partition(".")[0] == doubt
 
 
 def test_an_answer_with_none_of_the_columns_lands_nothing(project):

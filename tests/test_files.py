@@ -66,6 +66,7 @@ def test_every_connector_lands_every_format(project, kind):
         ({"header": False, "columns": [{"name": "Prop_1", "alias": "b"}]}, "1,2\n", [("2",)]),
         ({"skip_lines": 2}, 'Report "x\n\nof today\na,b\n1,2\n', [("1", "2")]),
         ({"encoding": "cp1252", "delimiter": ";"}, "a;b\n€;1,5\n".encode("cp1252"), [("€", "1,5")]),
+        ({"encoding": "utf-16be"}, "\ufeffa,b\nü,2\n".encode("utf-16-be"), [("ü", "2")]),
         ({"encoding": "utf-16"}, "a,b\n😀,2\n".encode("utf-16"), [("😀", "2")]),
     ],
 )
@@ -85,6 +86,11 @@ def test_csv_dialects(project, keys, content, rows):
         ({}, "a\n1\n\n2\n", "line 3 is empty"),
         ({}, "", "nothing to read"),
         ({}, b"a,b\n\xe9,2\n", "line 2 is not UTF-8"),
+        ({}, "a,b\n1\n", "line 2 has 1 value, but"),
+        ({"encoding": "cp1252"}, "\ufeffa,b\nü,2\n", "byte order mark of UTF-8, but is read as WINDOWS-1252"),
+        ({"encoding": "cp1252"}, "a,b\nü,2".encode("utf-16"), "byte order mark of UTF-16, but"),
+        ({"encoding": "utf-16be"}, "a,b\nü,2".encode("utf-16"), "mark of UTF-16, but is read as UTF-16BE"),
+        ({"encoding": "utf-16"}, "a,b\nü,2".encode("utf-32"), "mark of UTF-32, but is read as UTF-16"),
         ({"columns": ["c"]}, "a,b\n1,2\n", "no column 'c'"),
         ({"columns": [{"name": "a", "type": "int"}]}, "a,b\n1.5,2\n", "'1.5', which is no Int32"),
         ({"columns": [{"name": "a", "type": "int"}]}, "a,b\n2147483648,2\n", "which is no Int32"),
@@ -255,7 +261,7 @@ def test_json_keeps_its_digits_and_its_nested_values(project, keys, content):
     ("content", "error"),
     [
         ('{"data": [{"id": 1}', "is not valid JSON"),
-        ('{"items": []}', "no list at $['data']. Its keys are items"),
+        ('{"items": []}', "no list at $['data']. Check 'rows'. It has items"),
         ('{"data": [1, 2]}', "not an object"),
     ],
 )

@@ -74,3 +74,11 @@ def value_at(value: Any, steps: list[str | int]) -> Any:
         else:
             return MISSING
     return value
+
+
+def keys_near(document: Document, path: str) -> str:
+    """The paths in the last object that `path` reaches, for one who has mistyped it."""
+    steps = path_steps(path)
+    while not isinstance(reached := value_at(document, steps), dict):
+        steps.pop()
+    return ", ".join(".".join(map(str, [*steps, key])) for key in reached) or "no keys"

@@ -59,8 +59,8 @@ class Server:
             entry = {"file": unquote(relative).rstrip("/").removesuffix(extension) + extension}
         if entry is None:
             sent = {"url": relative} | ({} if body is None else {"body": body})
-            message = f"The server answered 404. Add {json.dumps(sent)} to {self._index}, with its answer or file."
-            raise ActivityError("HttpRequestFailed", message)
+            # Short, since tables cut a long cause.
+            raise ActivityError("HttpRequestFailed", f"404: add an answer to {self._index} for {json.dumps(sent)}")
         status = int(json_text(entry.get("status", 200)))
         if not 200 <= status < 300:
             raise ActivityError("HttpRequestFailed", f"The server answered {status} to {relative}.")

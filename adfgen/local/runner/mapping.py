@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from adfgen.local.data.copy_types import converted
-from adfgen.local.data.documents import MISSING, Document, Number, json_text, path_steps, value_at
+from adfgen.local.data.documents import MISSING, Document, Number, json_text, keys_near, path_steps, value_at
 from adfgen.local.data.text_tables import load
 from adfgen.local.failures import ActivityError, NotSupportedError
 from adfgen.local.runner.step import Step, refuse_unknown
@@ -97,7 +97,8 @@ def _items(document: Document, collection: str | None) -> list[Any]:
     items = value_at(document, path_steps(collection)) if collection else [document]
     if not isinstance(items, list):
         # ADF might land a row of nulls, or nothing, and succeed.
-        raise NotSupportedError(f"JSON with no list at {collection}", f"Its keys are {', '.join(document)}.")
+        advice = f"Check 'rows'. It has {keys_near(document, str(collection))}."
+        raise NotSupportedError(f"JSON with no list at {collection}", advice)
     if not all(isinstance(item, dict | list) for item in items):
         raise NotSupportedError(f"JSON with a row at {collection} that is not an object")
     return items

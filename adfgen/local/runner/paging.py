@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
 
-from adfgen.local.data.documents import MISSING, Document, documents_in, json_text, path_steps, read_values, value_at
+from adfgen.local.data.documents import (
+    MISSING,
+    Document,
+    documents_in,
+    json_text,
+    keys_near,
+    path_steps,
+    read_values,
+    value_at,
+)
 from adfgen.local.data.text_tables import decoded
 from adfgen.local.failures import ActivityError, NotSupportedError
 from adfgen.local.runner.answers import Answer, Server, sent_body
@@ -103,7 +112,8 @@ def _is_met(condition: str, path: str, page: Any, answer: Answer) -> bool:
         return (value is MISSING) == (condition == "NonExist")
     if value is MISSING:
         # ADF might stop here and succeed, with a path that is only mistyped.
-        raise NotSupportedError(f"an end of paging at {path}, which is not in {answer.shown}")
+        advice = f"Check 'rows'. It has {keys_near(page, path) if isinstance(page, dict) else 'only a list'}."
+        raise NotSupportedError(f"paging: {answer.shown} has no {path.removeprefix('$.')}", advice)
     if condition == "Empty":
         return value in (None, "", [], {})
     if condition.startswith("Const:"):
