@@ -7,7 +7,7 @@ import duckdb
 import pytest
 
 import adfgen
-from tests.audited import rehearse, succeeds
+from tests.audited import INCREMENTAL, rehearse, succeeds, write_rows
 from tests.shared_files import shared_file
 from tests.watched_factory import describe, error_reply
 from tests.workspace import DELTA
@@ -80,6 +80,38 @@ def test_a_column_that_parquet_refuses_fails_as_in_adf(project):
     write_samples(project, "Orders")
     project.write_source()
     assert "The column name 'Unit Price' is invalid" in run(project, exit_code=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("entity", "value", "cause"),
+    [
+        (INCREMENTAL, "9/1/2026 10:00", "column [Modified] holds text, such as '9/1/2026 10:00'. It needs ISO 8601"),
+        (INCREMENTAL, "2026-Q1", "column [Modified] holds text, such as '2026-Q1'"),
+        (DELTA, "9/1/2026 10:00", "the column 'Modified' that is not yyyy-mm-dd or yyyymmdd: 9/1/2026 10:00"),
+        (DELTA, "0000-00-00", "the column 'Modified' to a date: 0000-00-00"),
+    ],
+)
+def test_dates_that_cannot_be_read_fail_by_their_column(project, entity, value, cause):
+    write_rows(project, f"1,{value}")
+    rehearse(project, [entity])
+    _, result, _ = run(project, *WINDOW, exit_code=1).stdout.splitlines()
+    assert cause in result
+
+
+def test_a_cause_of_several_lines_keeps_to_its_row(project):
+    project.write("samples/erp/dbo.Orders.csv", 'ID,Modified\n1,"a\n  b"\n')
+    project.write_source(entities=[DELTA])
+    _, result, _ = run(project, *WINDOW, exit_code=1).stdout.splitlines()
+    assert result.endswith(": a b")
+
+
+def test_the_last_line_counts_what_is_unchanged(project):
+    write_rows(project, "1,2026-03-01 09:00:00")
+    rehearse(project, [INCREMENTAL])
+    assert [run(project).stdout.splitlines()[-1] for _ in range(2)] == [
+        "Succeeded: 1 row from 1 entity.",
+        "Succeeded: 0 rows from 0 entities, 1 unchanged.",
+    ]
 
 
 def test_what_is_disabled_is_not_read_and_the_run_succeeds(project):

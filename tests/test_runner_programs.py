@@ -237,7 +237,7 @@ def test_programs(tmp_path, program, result):
         ("INSERT t (n) VALUES (1)", "NOT NULL"),
         ("INSERT t (name) VALUES ('a'), ('A ')", "uplicate key"),
         ("INSERT t (id, name) VALUES (1, 'a')", "identity column"),
-        ("INSERT t (name) VALUES ('a', 1)", "2 values for 1 columns"),
+        ("INSERT t (name) VALUES ('a', 1)", "differ in number: 2 and 1"),
         ("DECLARE @a int = (SELECT 1 UNION SELECT 2)", "More than one row"),
         ("SELECT 1 CREATE PROCEDURE p AS SELECT 1", "must be the first statement"),
         ("CREATE PROCEDURE twice AS SELECT 1", "already an object named 'twice'"),

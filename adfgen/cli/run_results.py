@@ -30,7 +30,9 @@ def of_entities(results: list[EntityResult], status: str) -> Results:
         lines = [(*each[:3], " ".join(filter(None, (each.reason, each.path)))) for each in results]
         print_results("Entity", "Path or cause" if any(each.reason for each in results) else "Path", lines)
         landed = [result.rows or 0 for result in results if result.status == "Succeeded"]
-        say(f"{status}: {count(sum(landed), 'row')} from {count(len(landed), 'entity', 'entities')}.")
+        unchanged = sum(result.status == "Unchanged" for result in results)
+        rest = f", {unchanged:,} unchanged" if unchanged else ""
+        say(f"{status}: {count(sum(landed), 'row')} from {count(len(landed), 'entity', 'entities')}{rest}.")
 
     as_json = {"entities": [result._asdict() for result in results]}
     return Results(as_json, show, _failed("Entities that failed", results), "".join(each.warnings for each in results))

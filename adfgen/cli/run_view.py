@@ -92,7 +92,5 @@ def print_results(subject: str, detail: str, results: Sequence[tuple[str, str, i
 
     say(line(subject, "Status", "Rows", detail), bold=True)
     for name, status, rows, last in results:
-        say(
-            line(name, status, "" if rows is None else f"{rows:,}", last or ""),
-            fg="red" if status == "Failed" else None,
-        )
+        unbroken = " ".join(map(str.strip, (last or "").splitlines()))
+        say(line(name, status, "" if rows is None else f"{rows:,}", unbroken), fg="red" if status == "Failed" else None)

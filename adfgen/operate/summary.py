@@ -1,5 +1,6 @@
 """What became of each entity in a run, as told by the run's own activities. Pure."""
 
+import re
 from typing import Any, NamedTuple
 
 from adfgen.adf.activities import LOCAL_DOUBTS
@@ -8,6 +9,8 @@ from adfgen.operate.request import RunRequest
 from adfgen.workloads.control.procedures import TEXT_PREFIX
 from adfgen.workloads.ingest.manifest import landed_path
 from adfgen.workloads.quality.builder import CHECK_STEP
+
+_TEXT_MARK = re.compile(rf"{TEXT_PREFIX}(?!\d{{4}}-\d\d-\d\d|-?[\d.]+(?:[eE][+-]?\d+)?\Z)(.+)", re.DOTALL)
 
 
 class EntityResult(NamedTuple):
@@ -40,6 +43,7 @@ def summarise(state: RunState, request: RunRequest, lake: str) -> list[EntityRes
         entity_of(each): plain_error(each) for each in labelled if each["activityType"] in ("Fail", "ExecutePipeline")
     }
     unchanged = {entity_of(each) for each in labelled if found_nothing_new(each)}
+    text_marks = {entity_of(each): found[1] for each in labelled if (found := _TEXT_MARK.match(_mark_of(each)))}
     warnings = {
         each["userProperties"]["Checked"]: ((each.get("output") or {}).get("pipelineReturnValue") or {}).get("warnings")
         for each in state.activities
@@ -49,7 +53,11 @@ def summarise(state: RunState, request: RunRequest, lake: str) -> list[EntityRes
     results = []
     for entity in manifest.get("entities") or []:
         name = entity["display_name"]
-        if name in errors:
+        if name in errors and name in text_marks:
+            # The run itself can say only that an expression failed.
+            holds = f"the mark's column {entity['delta_date_column']} holds text, such as {text_marks[name]!r}"
+            results.append(EntityResult(name, "Failed", reason=f"{holds}. It needs ISO 8601 dates or numbers."))
+        elif name in errors:
             # Rows that landed and then failed a check are still there to be looked at.
             landed = _copied(entity, copies[name], lake) if name in copies else EntityResult(name, "Failed")
             rows = landed.rows if landed.path else None
@@ -69,7 +77,11 @@ def summarise(state: RunState, request: RunRequest, lake: str) -> list[EntityRes
 
 
 def found_nothing_new(activity: dict[str, Any]) -> bool:
-    return (activity.get("output") or {}).get("firstRow") == {"mark": TEXT_PREFIX}
+    return _mark_of(activity) == TEXT_PREFIX
+
+
+def _mark_of(activity: dict[str, Any]) -> str:
+    return str(((activity.get("output") or {}).get("firstRow") or {}).get("mark"))
 
 
 def _copied(entity: dict[str, Any], copy: dict[str, Any], lake: str) -> EntityResult:

@@ -5,6 +5,7 @@ from typing import Any
 
 from adfgen.adf.activities import Activity
 from adfgen.adf.expressions import NO_ITEM, ExpressionError, Scope, UnsupportedExpressionError, resolve
+from adfgen.adf.expressions.errors import quoted
 from adfgen.adf.resources import Kind, ResourceId
 from adfgen.local.failures import ActivityError, CallerError, NotSupportedError
 from adfgen.local.runner.activities import EVALUATED_LATER, HANDLERS
@@ -156,10 +157,12 @@ def _result(record: ActivityRun) -> dict[str, Any]:
 def _as_activity_error(error: Exception) -> ActivityError:
     if isinstance(error, ActivityError):
         return error
-    if isinstance(error, UnsupportedExpressionError):
-        return NotSupportedError("this expression", str(error))
     if isinstance(error, ExpressionError):
-        return ActivityError("InvalidTemplate", f"The expression cannot be evaluated: {error}")
+        # On one line, as it ends up in tables, audit rows and alerts.
+        cause = f"{error.message}, at {quoted(error.expression[error.position :])}"
+        if isinstance(error, UnsupportedExpressionError):
+            return NotSupportedError("this expression", cause)
+        return ActivityError("InvalidTemplate", f"The expression cannot be evaluated: {cause}")
     if isinstance(error, OSError):
         return NotSupportedError("this on your disk", f"{error.strerror}: {error.filename}")
     # JSON of the wrong shape ends here, and so would a bug of ours. Neither may leave a run hanging or green.

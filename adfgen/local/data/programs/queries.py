@@ -59,7 +59,7 @@ def insert_sql(compiler: Compiler, table: Name, given: list[Column], sources: li
     for query, is_data in sources:
         types = compiler.types_of(query)
         if len(types) != len(given):
-            raise sql_failure(f"The INSERT has {len(types)} values for {len(given)} columns.")
+            raise sql_failure(f"The INSERT's values and columns differ in number: {len(types)} and {len(given)}.")
         values = [
             for_column(Value(aliases[number], types[number]), column, must_stay_equal=is_data[number])
             for number, column in enumerate(given)

@@ -18,11 +18,18 @@ _ISO_PARTS = rf"^ *([0-9]{{4}})-?([0-9]{{2}})-?([0-9]{{2}}){_AFTER_DAY}"
 _OFFSET = r":[0-9.]+ ?[+-](?:0?[1-9]|[12][0-9]|00:[1-9])[0-9:]* *$"
 _STARTS_WITH_A_DAY = r"^ *[0-9]{1,4}[/. -](?:[0-9]{1,2}|[A-Za-z]{3,9})[/. -][0-9]{1,4}\b"
 _DATE_LIKE = r"(?i)([0-9\s/.,:+-]|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*|[ap]m|t|z)*"
+_COLUMN = re.compile(r"""'[^']*'|(?:"[^"]*"\.)*("[^"]*")""")
 _STYLES = {"23": "%Y-%m-%d", "101": "%m/%d/%Y", "103": "%d/%m/%Y", "112": "%Y%m%d", "120": "%Y-%m-%d %H:%M:%S"}
 
 
 def is_beyond_fine_range(value: Value) -> bool:
     return value.written is not None and not "1678" <= value.written.strip()[:4] < "2262"
+
+
+def _text_of(value: Value) -> str:
+    """For messages: with its column, if it comes from just one."""
+    columns = {quoted[1:-1] for quoted in _COLUMN.findall(value.sql) if quoted}
+    return f"text from the column '{columns.pop()}'" if len(columns) == 1 else "text"
 
 
 def _parsed(value: Value, kind: str, *, safe: bool) -> str:
@@ -34,15 +41,16 @@ def _parsed(value: Value, kind: str, *, safe: bool) -> str:
 
     def parse(text: str) -> str:
         plain = f"rtrim(regexp_replace({text} COLLATE c, '{_ISO_PARTS}', '\\1-\\2-\\3 \\4'))"
-        moment = f"{cast}({plain} AS {COARSE})"
-        if kind == FINE:
-            moment = _if_in_fine_range(moment, f"{cast}({plain} AS {FINE})")
-        failure = "NULL" if safe else f"error('Conversion failed when converting date from the text ' || {text})"
+        coarse = f"TRY_CAST({plain} AS {COARSE})"
+        moment = _if_in_fine_range(coarse, f"{cast}({plain} AS {FINE})") if kind == FINE else coarse
+        cause = quoting.literal(f"Conversion failed when converting {_text_of(value)} to a date: ")
+        failure = "NULL" if safe else f"error({cause} || {text})"
         return (
-            f"CASE WHEN regexp_matches({text} COLLATE c, '{_ISO}') THEN {moment} "
+            f"CASE WHEN regexp_matches({text} COLLATE c, '{_ISO}') "
+            f"THEN CASE WHEN {coarse} IS NULL THEN {failure} ELSE {moment} END "
             f"WHEN trim({text}) = '' THEN {kind} '1900-01-01' "
             f"WHEN regexp_full_match({text} COLLATE c, '{_DATE_LIKE}') "
-            f"THEN {refusal('a conversion to a date of text that is not yyyy-mm-dd or yyyymmdd', text)} "
+            f"THEN {refusal(f'a conversion to a date of {_text_of(value)} that is not yyyy-mm-dd or yyyymmdd', text)} "
             f"WHEN {text} IS NOT NULL THEN {failure} END"
         )
 
@@ -105,7 +113,7 @@ def ordered_like_dates(value: Value, other: Value) -> Value:
             f"AND NOT regexp_matches({text} COLLATE c, '^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}')"
         )
 
-    return _unless(is_other_form, "a comparison with a date of text that is not yyyy-mm-dd", value)
+    return _unless(is_other_form, f"a comparison with a date of {_text_of(value)} that is not yyyy-mm-dd", value)
 
 
 def _unless(condition: Callable[[str], str], what: str, value: Value) -> Value:
