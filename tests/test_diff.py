@@ -394,6 +394,24 @@ def test_a_wider_condition_does_not_reach_past_rows(project, entity, advice):
     assert "\n        FROM [dbo].[Orders]\n      - WHERE (Kind = 1\n      + WHERE (Kind IN (1, 2)\n" in shown
 
 
+def test_nor_does_a_change_to_a_query(project):
+    entity = {"display_name": "Orders", "load_type": "delta", "delta_date_column": "Modified"}
+    project.write_source(entities=[entity | {"query": "SELECT * FROM t WHERE Kind = 1"}])
+    project.run("render")
+    commit(project)
+    git(project.root, "branch", "--force", "main")
+    project.write_source(entities=[entity | {"query": "SELECT * FROM t WHERE Kind < 3"}])
+
+    assert "Past rows that only the new SQL selects" in diff(project)
+
+
+def test_a_stray_git_folder_does_not_hide_the_base(project):
+    (project.root / ".git").mkdir()
+    project.write_source(entities=[DETAILS], schedule=HOURLY)
+
+    assert [each["summary"] for each in changes_but_cost(project)] == ["removed"]
+
+
 def test_another_format_would_mix_with_the_files_that_have_landed(project):
     project.write_source(entities=[DETAILS, "Stores"], schedule=HOURLY, sink="csv")
 

@@ -90,3 +90,10 @@ def test_a_port_after_a_comma_is_told_where_it_goes(project):
     project.write("ingest_configs/b.yaml", source + "connection: {server: sql01,1433, database: d}")
 
     assert "write 'port: 1433'" in project.refusal()
+
+
+def test_the_same_slips_are_found_in_defaults(project):
+    project.write_source(defaults={"delta_date_column": "Modified", "where": "Kind = ‘a’"})
+
+    warnings = project.run("render").stderr
+    assert "without 'load_type'" in warnings and "'defaults' holds a left single quotation mark" in warnings

@@ -187,7 +187,7 @@ def test_reading_stops_after_a_hundred_errors(project):
     project.write_source(entities=tables, environments={"dev": {"entities": {table: {} for table in tables}}})
 
     *errors, last = project.refusal().splitlines()
-    assert (len(errors), last) == (100, "error: there are more errors. Mend these first.")
+    assert (len(errors), last) == (100, "error: only the first 100 errors are shown.")
 
 
 def test_a_base_that_looks_like_an_option_is_only_a_name(project, outside):

@@ -365,6 +365,9 @@ def test_a_zone_must_take_every_file_of_an_incremental_entity_and_have_a_key(pro
     write_extract(project, KEYED | {"regular_expression": numbered}, extracted=INCREMENTAL)
     project.run("render")
 
+    write_extract(project, KEYED | {"regular_expression": numbered}, extracted=INCREMENTAL | {"lookback": "1h"})
+    assert "initial_20260301T100000.csv, which no entity" in project.refusal()
+
 
 @pytest.mark.parametrize(("entity", "limit"), [(INCREMENTAL, 1), (DELTA | {"first_load": "full"}, 1), (DELTA, None)])
 def test_a_long_first_extract_cannot_land_after_a_later_one(project, entity, limit):

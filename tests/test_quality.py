@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from adfgen import AdfgenError
 from adfgen.testing import Rehearsal
 from tests.audited import DATABRICKS, INCREMENTAL, WEBHOOK, audit_rows, hour, marks, rehearse, succeeds, write_rows
 from tests.job_cases import CHECKED_TABLES, rehearse_checks
@@ -145,6 +146,20 @@ def test_rows_that_then_fail_their_rules_do_not_stay_in_a_table_that_was_replace
     assert (rehearsal.run_source("erp", hour(10)).status, loads[0].status) == ("Failed", "Failed")
     succeeds(rehearsal.run_load("staging"))
     assert rehearsal.sql("SELECT Id FROM stg.dbo_Orders", "dw") == []
+
+
+def test_a_retry_does_not_log_the_table_that_the_first_try_emptied(project):
+    write_load(project)
+    write_rows(project, "1,a")
+    rehearsal = checked(project, FILLED)
+    succeeds(rehearsal.run_source("erp", hour(10)))
+    succeeds(rehearsal.run_load("staging"))
+    rehearsal.sql("UPDATE adfgen.load_log SET is_current = 0", "dw")
+    # As from a copy that gave no count of rows.
+    arguments = "'staging', 'r', 'stg', 'dbo_Orders', 'f', '', 'truncate', 's', '', '', 'retail/dev', 5, '1'"
+    for _ in range(2):
+        with pytest.raises(AdfgenError, match="not known to have passed"):
+            rehearsal.sql(f"EXEC adfgen.publish_folder {arguments}, '', '', '', 0, 0, 'another run'", "dw")
 
 
 def test_a_folder_that_two_overlapping_runs_wrote_and_passed_is_loaded(project):

@@ -27,6 +27,21 @@ def test_a_window_off_the_grid_is_warned_of_where_a_delta_would_land_twice(proje
     assert "warning" not in run(project, entities=both)
 
 
+def test_no_window_is_offered_for_the_time_of_an_earlier_schedule(project):
+    assert "warning" not in run(project, every="1d", start="2026-04-01T00:00:00Z")
+
+
+def test_the_schedule_of_a_workflow_that_runs_the_source_counts(project):
+    project.write_source(entities=[DELTA])
+    steps = [{"name": "erp", "ingest": "erp"}]
+    project.write("ingest_configs/w.json", {"kind": "workflow", "name": "w", "schedule": HOURLY, "steps": steps})
+    project.run("render")
+
+    for name in ("erp", "w"):
+        result = project.run("run", name, *LOCAL, "--window", "2026-03-01", "2026-03-02")
+        assert f"--window {' '.join(hour(0))}\n" in result.stderr
+
+
 def test_no_edit_of_a_schedule_blocks_a_local_run(project):
     for every, start in (("1h", "04"), ("6h", "04"), ("6h", "23"), ("1h", "04"), ("6h", "23")):
         assert "error" not in run(project, every=every, start=f"2026-01-01T{start}:00:00Z", active=True)

@@ -186,6 +186,7 @@ def test_line_ends_inside_quotes_are_kept(bare):
     ("content", "rows"),
     [
         ("sep=|\nId|Price, EUR\n1|2,50\n2|3,75\n", [(1, "2,50"), (2, "3,75")]),
+        ("sep=\\\nId\\Price, EUR\n1\\2,50\n", [(1, "2,50")]),
         ('a,"b,\nc"\n1,\n2,3\n', [(1, None), (2, 3)]),
     ],
 )

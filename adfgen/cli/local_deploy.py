@@ -14,7 +14,7 @@ def deploy_locally(project: "Project", env: str) -> None:
     from adfgen.deploy.state import Options
 
     # A local trigger never fires, so no window can run or be missed.
-    with api.planned(project, env, Options(allow_backfill=True, allow_gaps=True), local=True) as deployment:
+    with api.planned(project, env, Options(allow_backfill=True, checks_handovers=False), local=True) as deployment:
         report(deployment.warnings)
         deployment.apply(on_step=lambda step: None)
         set_up_again(deployment)

@@ -55,7 +55,8 @@ def run(
     from adfgen import api
     from adfgen.cli.local_deploy import deploy_locally
     from adfgen.model.diagnostics import AdfgenError, Diagnostic
-    from adfgen.operate.request import RunRequest, overlap_warning, request_run, zone_trigger
+    from adfgen.operate.overlap import overlap_warning
+    from adfgen.operate.request import RunRequest, request_run, zone_trigger
 
     if file and (window or entities or not local):
         raise click.UsageError(

@@ -5,12 +5,13 @@ from itertools import combinations
 
 from adfgen.model.diagnostics import Diagnostics, suggest
 from adfgen.sql.patterns import matches
+from adfgen.workloads.ingest.entities.base import Entity
 from adfgen.workloads.ingest.model import Source
 from adfgen.workloads.landing.model import LandingZone
 
 _WINDOW = "20260301T100000Z_20260301T110000Z"
 _READ_AT = "20260301T110000Z"
-_MARK_KINDS = (("100", "200"), ("20260301T100000", "20260301T103000.5"))
+_NUMBERS, _DATES = ("100", "200"), ("20260301T100000", "20260301T103000.5")
 _WRITTEN_CSV = {"delimiter": ",", "quote": '"', "escape": '"', "header": True, "encoding": "UTF-8"}
 
 
@@ -26,13 +27,21 @@ def check_extracts(sources: Sequence[Source], zones: Sequence[LandingZone], diag
                 _check_entity(source, name, by_name[wanted], diagnostics)
 
 
+def _possible_marks(entity: Entity) -> list[tuple[str, str]]:
+    first_mark = getattr(entity, "first_mark", None)
+    if entity.lookback_minutes or entity.windows_zone != "UTC" or (first_mark and "-" in first_mark[1:]):
+        return [_DATES]
+    return [_NUMBERS] if first_mark or isinstance(entity.lookback, int) else [_NUMBERS, _DATES]
+
+
 def _example_files(source: Source, name: str, zone: LandingZone) -> list[str]:
-    """Whether marks are numbers or dates is not known, so a zone that takes one kind is held to that one."""
-    if source.entities[name].load_type != "incremental":
+    """Where the config does not show if marks are numbers or dates, a zone that takes one kind is held to that one."""
+    entity = source.entities[name]
+    if entity.load_type != "incremental":
         return [f"{name}_{_WINDOW}.{source.sink.format}"]
     kinds = [
         [f"{name}_{_READ_AT}_{marks}.{source.sink.format}" for marks in (f"initial_{first}", f"{first}_{second}")]
-        for first, second in _MARK_KINDS
+        for first, second in _possible_marks(entity)
     ]
     patterns = [each.regular_expression for each in zone.entities.values()]
     taken = [files for files in kinds if any(matches(pattern, file) for pattern in patterns for file in files)]

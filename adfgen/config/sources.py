@@ -1,16 +1,12 @@
 """Reads one source file into a `Source` for each environment."""
 
-import re
-import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from pydantic_core import to_json
-
 from adfgen.adf.names import MAX_SECRET_NAME_LENGTH
-from adfgen.adf.quoting import looks_like_expression
+from adfgen.config import doubtful_text
 from adfgen.config.documents import Document, Place
 from adfgen.config.entities import EntityList, EntityReader, Entry
 from adfgen.config.layers import map_at, read_overrides
@@ -23,7 +19,7 @@ from adfgen.connectors.azure_sql import AZURE_SQL
 from adfgen.connectors.base import ApiConnector, Connection, Connector, DownloadConnector
 from adfgen.model.diagnostics import Diagnostics, closest
 from adfgen.workloads.ingest.entities import entity_model
-from adfgen.workloads.ingest.entities.base import Entity, Route
+from adfgen.workloads.ingest.entities.base import NO_LOAD_TYPE, Entity, Route
 from adfgen.workloads.ingest.model import Source, SourceSettings
 from adfgen.workloads.ingest.sinks import Sink
 from adfgen.workloads.schedules import RecurringSchedule, Schedule
@@ -32,8 +28,6 @@ SECTIONS = ("connection", "schedule", "defaults", "ingest_entities", "environmen
 PLACEHOLDER = "change-me"
 """What `import` and `discover` write for a part of a connection that they cannot know."""
 
-# What a paste from a web page or a document brings.
-_PASTED = re.compile("[\u00a0\u2007\u200b\u202f\u2060\ufeff“”]")
 _WEB_CONNECTORS = ApiConnector, DownloadConnector
 
 
@@ -100,6 +94,8 @@ class _SourceReader:
             for key, message, is_warning in entry.entity.faults(route, entry.written):
                 report = self.diagnostics.warn if is_warning else self.diagnostics.error
                 report(f"{key}: {message}", entry.place.or_else(place.at("defaults")).at(key).value)
+        if entries and isinstance(defaults := data.get("defaults"), dict):
+            self._check_defaults(defaults, place.at("defaults"), entries.values())
         if data.get("ingest_entities") == []:
             self.diagnostics.warn("the source has no entities. Add a table.", place.at("ingest_entities").key)
         if settings is None:
@@ -121,9 +117,7 @@ class _SourceReader:
 
     @cached_property
     def _is_plain_text(self) -> bool:
-        """As most files are, which spares a search of each entity."""
-        text = to_json(self.data)
-        return text.isascii() and b"@" not in text
+        return doubtful_text.is_plain(self.data)
 
     def _check_entry(self, name: str, entry: Entry[Entity], schedule: Schedule | None) -> None:
         entity = entry.entity
@@ -139,22 +133,14 @@ class _SourceReader:
             if text := getattr(entity, key, None):
                 report_sent_secrets(text, entry.place.at(key), self.diagnostics)
         if not self._is_plain_text:
-            self._check_text(name, entry)
+            doubtful_text.check_not_expression(name, entry.written, entry.place, self.diagnostics)
+            doubtful_text.check_not_pasted(name, entry.written, entry.place, self.diagnostics)
 
-    def _check_text(self, name: str, entry: Entry[Entity]) -> None:
-        text = to_json(entry.written).decode()
-        if "@{" in text or _starts_as_expression(name, entry.written):
-            self.diagnostics.warn(
-                f"{name!r} has text that starts with @ or holds @{{. It is stored as it is, but ADF does not "
-                "document that it leaves such text alone. Try it in a test factory first.",
-                entry.place.value,
-            )
-        if pasted := _PASTED.search(text):
-            self.diagnostics.warn(
-                f"{name!r} holds a {unicodedata.name(pasted[0]).lower()} (U+{ord(pasted[0]):04X}), which is taken as "
-                "it is. Unless the source has it too, type that text again.",
-                entry.place.value,
-            )
+    def _check_defaults(self, defaults: dict[str, Any], place: Place, entries: Iterable[Entry[Entity]]) -> None:
+        doubtful_text.check_not_pasted("defaults", defaults, place, self.diagnostics)
+        has_load_type = any("load_type" in each.entity.model_fields_set for each in entries)
+        if defaults.get("delta_date_column") and not has_load_type:
+            self.diagnostics.warn(f"delta_date_column: {NO_LOAD_TYPE}", place.at("delta_date_column").value)
 
     def _check_secret_names(self, connection: Connection, source_name: str) -> None:
         for secret in connection.secrets(source_name).values():
@@ -166,8 +152,3 @@ class _SourceReader:
                 )
             elif not secret[0].isalpha():
                 self.diagnostics.warn(f"Key Vault may want {secret!r} to start with a letter. {advice}", origin.value)
-
-
-def _starts_as_expression(name: str, written: dict[str, Any]) -> bool:
-    texts = [name, *map(written.get, ("schema", "table", "path", "sheet", "null_value"))]
-    return any(looks_like_expression(text.lstrip('["`')) for text in texts if isinstance(text, str) and "@" in text)

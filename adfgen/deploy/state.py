@@ -25,7 +25,7 @@ class Options:
     force: bool = False
     adopt: bool = False
     allow_backfill: bool = False
-    allow_gaps: bool = False
+    checks_handovers: bool = True
 
 
 @dataclass

@@ -68,7 +68,12 @@ class TriggerPlanner:
         """`olds` are the workload's triggers that have left the config."""
         windows, live = Windows.of(trigger), self.live.get(trigger.id)
         meeting = find_predecessors(olds, live, self.is_running, self.state) if windows else []
-        if windows and meeting and self._refuses_handover(trigger, windows, meeting, olds):
+        if (
+            windows
+            and meeting
+            and self.options.checks_handovers
+            and self._refuses_handover(trigger, windows, meeting, olds)
+        ):
             self.goals[trigger.id] = self._goal(trigger)
             self.retiring |= {old.trigger.id: old for old in meeting}
             return
@@ -113,7 +118,7 @@ class TriggerPlanner:
     ) -> bool:
         is_new, allow_overlap = trigger.id not in self.live, self.options.allow_backfill
         fault = handover_fault(trigger.id.name, windows, meeting, is_new=is_new, allow_overlap=allow_overlap)
-        if fault is None or self.options.allow_gaps:
+        if fault is None:
             return False
         start = meeting_start(windows, meeting)
         if self._works(trigger, start, olds, allow_backfill=False):

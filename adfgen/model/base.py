@@ -67,6 +67,10 @@ def check_folder_name(name: str) -> str:
         raise ValueError(f"{name!r} would leave its folder. Use a name without slashes that is not only dots.")
     if _NOT_IN_FOLDER_NAME.search(name):
         raise ValueError(f"{name!r} cannot name a folder. Remove line breaks, tabs, outer spaces and a final dot.")
+    return _check_folder_length(name)
+
+
+def _check_folder_length(name: str) -> str:
     if len(name.encode()) > _MAX_FOLDER_NAME_BYTES:
         raise ValueError(f"the name is over {_MAX_FOLDER_NAME_BYTES} bytes, too long for a folder. Shorten it.")
     return name
@@ -74,6 +78,10 @@ def check_folder_name(name: str) -> str:
 
 def to_folder_name(text: str) -> str:
     return _NOT_IN_FOLDER_NAME.sub("_", text)
+
+
+def folder_named_after(text: str) -> str:
+    return _check_folder_length(to_folder_name(text))
 
 
 def check_file_name(name: str) -> str:

@@ -48,7 +48,8 @@ class Diagnostics:
     def error(self, message: str, location: Location | None = None) -> None:
         self._errors += (error := Diagnostic("error", message, location)) not in self._found
         if self._most_errors and self._errors > self._most_errors:
-            raise AdfgenError([*self.found(), Diagnostic("error", "there are more errors. Mend these first.")])
+            notice = Diagnostic("error", f"only the first {self._most_errors} errors are shown.")
+            raise AdfgenError([*self.found(), notice])
         self.extend([error])
 
     def warn(self, message: str, location: Location | None = None) -> None:

@@ -120,6 +120,8 @@ def _named(request: Request, load_type: str) -> list[str]:
 
 
 def _with_first_load(request: Request) -> list[str]:
-    source = request.workload.source
-    names = request.parameters["entities"] or source.entities if source and request.parameters else []
-    return [name for name in names if source and source.entities[name].loop.kind == "first_load"]
+    source, parameters = request.workload.source, request.parameters
+    if not source or not parameters:
+        return []
+    names = parameters["entities"] or source.entities
+    return [name for name in names if source.entities[name].loop.kind == "first_load"]

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from adfgen.adf.resources import ResourceId
 from adfgen.adf.times import format_instant
-from adfgen.adf.triggers import read_instant
 from adfgen.config.project import Project
 from adfgen.model.base import fold
 from adfgen.model.diagnostics import AdfgenError, suggest
@@ -56,30 +55,6 @@ def request_run(
                 f"{delta} is a delta load, and would read no rows without a window. Add --window START END."
             )
     return RunRequest(pipeline.name, bounds)
-
-
-def overlap_warning(project: Project, env: str, workload: Workload, request: RunRequest) -> str | None:
-    """Each window has a folder of its own, so rows that another window also holds land twice."""
-    schedule = workload.schedule
-    if not isinstance(schedule, TumblingWindow) or not _reads_delta(project, env, workload, request):
-        return None
-    start, end = (read_instant(request.parameters[key]) for key in ("window_start", "window_end"))
-    grid = schedule.windows
-    number = grid.last_bound_by(start)
-    if (start, end) == (bounds := (grid.bound(number), grid.bound(number + 1))):
-        return None
-    return (
-        "this is not a window of the schedule, so the trigger or a backfill would land its delta rows again, in "
-        f"another folder. The schedule's is --window {' '.join(map(format_instant, bounds))}"
-    )
-
-
-def _reads_delta(project: Project, env: str, workload: Workload, request: RunRequest) -> bool:
-    if isinstance(workload, Source):
-        chosen = (workload.entities[name] for name in request.parameters["entities"] or workload.entities)
-        return any(entity.enabled and entity.load_type == "delta" for entity in chosen)
-    by_name = {each.name: each for each in project.workloads(env)}
-    return isinstance(workload, Workflow) and any(next(delta_entities(step, by_name), None) for step in workload.steps)
 
 
 def zone_trigger(project: Project, workload: Workload) -> ResourceId:

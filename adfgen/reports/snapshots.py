@@ -65,8 +65,8 @@ def merge_base(root: Path, ref: str) -> Snapshot:
     base = _git(top, "merge-base", commit.decode().strip(), "HEAD")
     if base is None:
         raise AdfgenError(f"this branch shares no history with {ref!r}. In a shallow clone, fetch the whole history.")
-    tree = f"{base.decode().strip()}:{'/'.join(root.relative_to(top).parts)}"
-    listing = _git(top, "ls-tree", "-r", "-z", tree, "--", FOLDER, *PROJECT_FILES) or b""
+    tree = f"{base.decode().strip()}:./{''.join(f'{part}/' for part in root.relative_to(top).parts)}"
+    listing = _git(top, "ls-tree", "--full-tree", "-r", "-z", tree, "--", FOLDER, *PROJECT_FILES) or b""
     entries = (
         entry.decode(errors="replace").split("\t", 1) for entry in listing.split(b"\0") if entry.startswith(b"100")
     )

@@ -169,8 +169,9 @@ def _selected(entry: Entry) -> str:
 
 
 def _picks_other_rows(old: Entry, new: Entry) -> bool:
-    was, now = (str(entry["query"] or "").removeprefix(_selected(entry)) for entry in (old, new))
-    return bool(was != now and new["load_type"] != "full" and old["partition"] == new["partition"])
+    """The columns of a user's own query cannot be told from the rest of it."""
+    was, now = (each["query"] and (each["query"].removeprefix(_selected(each)) or each["query"]) for each in (old, new))
+    return bool(was != now and new["load_type"] != "full" and bool(old["partition"]) == bool(new["partition"]))
 
 
 def _origin(entry: Entry) -> str:

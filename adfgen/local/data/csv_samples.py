@@ -187,7 +187,7 @@ def _tidied(text: str, delimiter: str) -> str:
 def _under_header(header: str, text: str, delimiter: str) -> str:
     """DuckDB takes one kind of line end in a file: the first that it meets, even inside a quoted name."""
     text = _outside_quotes(r"\r\n?", "\n", text, delimiter).lstrip("\n")
-    return re.sub(rf"(?:{_quoted(delimiter)}|[^\n])*+", header, text, count=1)
+    return re.sub(rf"(?:{_quoted(delimiter)}|[^\n])*+", lambda _: header, text, count=1)
 
 
 def _outside_quotes(pattern: str, replacement: str, text: str, delimiter: str) -> str:

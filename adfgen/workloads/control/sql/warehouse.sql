@@ -319,7 +319,8 @@ BEGIN
     BEGIN
         EXEC adfgen.read_landing_run @copied_to, @landed_by OUTPUT;
         -- A retry finds the table that the first try emptied, and must fail too.
-        IF @landed_by = N'several' OR (@landed_by IS NULL AND @row_count NOT IN (N'', N'0'))
+        IF @landed_by = N'several'
+            OR (@landed_by IS NULL AND COALESCE(NULLIF(@row_count, N''), @expected_rows) NOT IN (N'', N'0'))
             OR (@passed_runs <> N'' AND CHARINDEX(@landed_by, @passed_runs) = 0)
         BEGIN
             IF @load_action = 'truncate' EXEC adfgen.empty_table @schema_name, @table_name;

@@ -20,6 +20,7 @@ WINDOW_IN_FULL_LOAD = (
     "it asks for one window, but the load is full: past windows are skipped, and each run's rows are taken for all "
     "that there are. Add 'load_type: delta'."
 )
+NO_LOAD_TYPE = "without 'load_type' every run reads all rows. Add 'delta', 'incremental' or, if meant, 'full'."
 
 
 def _read_lookback(written: Any) -> Duration | int:
@@ -131,8 +132,7 @@ class Entity(NamedEntity):
         if isinstance(self.lookback, int) and self.load_type == "delta":
             yield Fault("lookback", f"a delta looks back in time. Add a unit, as in {self.lookback}m.")
         if written.get("delta_date_column") and "load_type" not in self.model_fields_set:
-            message = "without 'load_type' every run reads all rows. Add 'delta', 'incremental' or, if meant, 'full'."
-            yield Fault("delta_date_column", message, is_warning=True)
+            yield Fault("delta_date_column", NO_LOAD_TYPE, is_warning=True)
         if self.data_quality:
             yield from self.rule_faults(route)
         for key, reason in self.idle_keys().items():

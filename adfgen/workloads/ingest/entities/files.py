@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field
 
 from adfgen.connectors.base import Connector, DownloadConnector, FileConnector
-from adfgen.model.base import AnyCase, AnyText, Text, check_folder_name, matching, to_folder_name
+from adfgen.model.base import AnyCase, AnyText, Text, folder_named_after, matching
 from adfgen.sql.query import WINDOW_END
 from adfgen.workloads.ingest.columns import LINEAGE_COLUMNS
 from adfgen.workloads.ingest.entities import addresses, fields
@@ -96,7 +96,7 @@ class FileEntity(Entity):
 
     def own_display_name(self, connector: Connector) -> str:
         name = super().own_display_name(connector)
-        return check_folder_name(to_folder_name(f"{name}.{self.sheet}")) if self.sheets else name
+        return folder_named_after(f"{name}.{self.sheet}") if self.sheets else name
 
     def default_display_name(self, connector: Connector) -> str:
         """The file's name before any wildcard, or else its nearest folder's."""
@@ -104,7 +104,7 @@ class FileEntity(Entity):
         names = [_WILDCARD.split(part.replace("${", "*"))[0].strip("/_-. ") for part in reversed(parts)]
         if not any(names):
             raise ValueError("it gives no name for a folder. Add 'display_name'.")
-        return check_folder_name(to_folder_name(next(filter(None, names))))
+        return folder_named_after(next(filter(None, names)))
 
     def item_name(self, connector: Connector, place: str) -> str:
         return f"{place}/{str(self.file_path).lstrip('/')}" + (f"#{self.sheet}" if self.file_format == "excel" else "")

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from adfgen.connectors.base import Connector
 from adfgen.connectors.logins import HeaderName
-from adfgen.model.base import AnyCase, AnyText, ConfigModel, Text, TextWithTokens, check_folder_name, to_folder_name
+from adfgen.model.base import AnyCase, AnyText, ConfigModel, Text, TextWithTokens, folder_named_after
 from adfgen.sql.query import WINDOW_END, WINDOW_TOKENS
 from adfgen.workloads.ingest.columns import LINEAGE_COLUMNS
 from adfgen.workloads.ingest.entities import addresses, fields
@@ -131,7 +131,7 @@ class RequestEntity(Entity):
     def default_display_name(self, connector: Connector) -> str:
         if not addresses.folder_name(self.path):
             raise ValueError("it gives no name for a folder. Add 'display_name'.")
-        return check_folder_name(to_folder_name(addresses.folder_name(self.path)))
+        return folder_named_after(addresses.folder_name(self.path))
 
     def item_name(self, connector: Connector, place: str) -> str:
         return f"{place}/{self.path.partition('?')[0]}"

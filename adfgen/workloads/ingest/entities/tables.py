@@ -11,7 +11,7 @@ from pydantic import Field
 from adfgen.adf import limits
 from adfgen.adf.timezones import windows_name
 from adfgen.connectors.base import Connector
-from adfgen.model.base import AnyCase, AnyText, check_folder_name, fold, matching, to_folder_name
+from adfgen.model.base import AnyCase, AnyText, fold, folder_named_after, matching
 from adfgen.model.times import TimeZone
 from adfgen.sql import lexer, query
 from adfgen.sql.dialects import TSQL, Dialect
@@ -75,7 +75,7 @@ class TableEntity(Entity):
         name = ".".join(parts)
         if ".." in name and ".." in re.split(r"[/\\]", "/".join(parts)):
             raise ValueError(f"{name!r} would leave its folder. Add a 'display_name' without slashes.")
-        return check_folder_name(to_folder_name(name))
+        return folder_named_after(name)
 
     def item_name(self, connector: Connector, place: str) -> str:
         return ".".join([place, *(self._name_parts(connector.dialect) or [self.display_name or ""])])
