@@ -1,7 +1,7 @@
 """Reads one source file into a `Source` for each environment."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -33,7 +33,8 @@ _WEB_CONNECTORS = ApiConnector, DownloadConnector
 
 def read_source(document: Document, environments: Collection[str], diagnostics: Diagnostics) -> dict[str, Source]:
     """Environments in which the file has faults are left out."""
-    data, place = document.data, Place(document)
+    # A source keeps its places for later messages, and they need not keep the file's data alive.
+    data, place = document.data, Place(replace(document, data=None))
     if not isinstance(data, dict):
         diagnostics.error(wrong_shape("the file", "one source, as a map of keys", data), place.value)
         return {}
@@ -104,13 +105,14 @@ class _SourceReader:
             self._check_secret_names(connection, settings.data_source_name)
         # A faulty connection is already reported. A blank one lets checks across files go on.
         entities = {name: entry.entity for name, entry in entries.items()}
+        places, name_place = {name: entry.place for name, entry in entries.items()}, self.place.at("data_source_name")
         source = Source(
             settings,
             connection or Connection(),
             schedule,
             entities,
-            locate=lambda: self.place.at("data_source_name").value,
-            locate_in_entity=lambda name, *keys: entries[name].place.or_else(place.at("defaults")).at(*keys).value,
+            locate=lambda: name_place.value,
+            locate_in_entity=lambda name, *keys: places[name].or_else(place.at("defaults")).at(*keys).value,
         )
         check_route(source, place, self.diagnostics)
         return source
