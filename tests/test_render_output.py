@@ -84,7 +84,12 @@ def test_a_checkout_with_crlf_is_not_stale(project):
 
 
 def test_a_failure_at_any_rename_leaves_the_old_output_whole(project, monkeypatch):
-    (project.root / "ingest_configs/crm.json").unlink()
+    retired = ("crm", "hr", "pos", "web")
+    for name in retired:
+        project.write_source(name)
+    project.run("render")
+    for name in retired:
+        (project.root / f"ingest_configs/{name}.json").unlink()
     project.write_source("erp", entities=["Stores"])
     project.write_settings({"dev": environment(), "prod": environment("prod")})
     rename, failing, calls = Path.rename, 0, []
@@ -105,7 +110,7 @@ def test_a_failure_at_any_rename_leaves_the_old_output_whole(project, monkeypatc
             break
         assert "It is left as it was" in result.stderr
         assert project.snapshot() == before
-    assert failing > 10
+    assert failing > 20
 
 
 def test_render_never_writes_through_a_link(project, tmp_path):
