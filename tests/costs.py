@@ -25,7 +25,3 @@ def activity(name, kind, after=None, condition="Succeeded", **settings):
 
 def wait(name, after=None, condition="Succeeded"):
     return activity(name, "Wait", after, condition, waitTimeInSeconds=1)
-
-
-def expression(text):
-    return {"value": text, "type": "Expression"}

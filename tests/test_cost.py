@@ -6,7 +6,8 @@ import pytest
 from pytest import approx
 
 from tests.audited import AUDIT, DATABRICKS
-from tests.costs import activity, estimates, expression, extend_ingest, wait
+from tests.costs import activity, estimates, extend_ingest, wait
+from tests.pipelines import expression
 from tests.test_warehouse import write_load
 from tests.test_workflows import write_workflow
 from tests.workspace import HOURLY, NIGHTLY, environment, git

@@ -6,8 +6,9 @@ import pytest
 
 from adfgen.connectors import CONNECTORS
 from tests.audited import AUDIT, DATABRICKS, INCREMENTAL, WEBHOOK, hour, rehearse, succeeds, write_rows
-from tests.costs import activity, estimates, expression, extend_ingest, wait
+from tests.costs import activity, estimates, extend_ingest, wait
 from tests.outside import CONNECTIONS, GUID, rehearse_outside
+from tests.pipelines import expression
 from tests.test_databases import DATABASES, LOGIN
 from tests.test_warehouse import of_files, write_load
 from tests.test_workflows import write_workflow

@@ -8,6 +8,7 @@ from adfgen import AdfgenError
 from adfgen.testing import Rehearsal
 from tests.audited import DATABRICKS, INCREMENTAL, WEBHOOK, audit_rows, hour, marks, rehearse, succeeds, write_rows
 from tests.job_cases import CHECKED_TABLES, rehearse_checks
+from tests.test_warehouse import write_load
 from tests.workspace import DELTA, environment
 
 FILLED = {"rule": "not_null", "column": "Id"}
@@ -107,14 +108,9 @@ def test_a_mark_does_not_move_past_rows_that_failed(project):
     assert (rehearsal.run_source("erp").status, marks(rehearsal)) == ("Failed", [])
 
 
-def write_load(project):
-    load = {"kind": "warehouse_load", "name": "staging", "source": "erp", "schema": "stg"}
-    project.write("ingest_configs/staging.json", load | {"connection": {"server": "dw.example", "database": "dw"}})
-
-
 @pytest.mark.parametrize("entity", [DELTA, None])
 def test_a_load_takes_no_rows_of_a_rerun_that_is_still_being_checked(project, entity):
-    write_load(project)
+    write_load(project, source="erp")
     write_rows(project, "1,2026-03-01 10:30:00")
     rehearsal, loads = checked(project, FILLED, entity=entity), []
     succeeds(rehearsal.run_source("erp", hour(10)))
@@ -136,7 +132,7 @@ def test_a_load_takes_no_rows_of_a_rerun_that_is_still_being_checked(project, en
 
 @pytest.mark.parametrize("rows", [[",a"], [",a", ",b"]], ids=["as many", "more"])
 def test_rows_that_then_fail_their_rules_do_not_stay_in_a_table_that_was_replaced(project, rows):
-    write_load(project)
+    write_load(project, source="erp")
     write_rows(project, "1,a")
     rehearsal, loads = checked(project, FILLED), []
     succeeds(rehearsal.run_source("erp", hour(10)))
@@ -149,7 +145,7 @@ def test_rows_that_then_fail_their_rules_do_not_stay_in_a_table_that_was_replace
 
 
 def test_a_retry_does_not_log_the_table_that_the_first_try_emptied(project):
-    write_load(project)
+    write_load(project, source="erp")
     write_rows(project, "1,a")
     rehearsal = checked(project, FILLED)
     succeeds(rehearsal.run_source("erp", hour(10)))
@@ -163,7 +159,7 @@ def test_a_retry_does_not_log_the_table_that_the_first_try_emptied(project):
 
 
 def test_a_folder_that_two_overlapping_runs_wrote_and_passed_is_loaded(project):
-    write_load(project)
+    write_load(project, source="erp")
     write_rows(project, "1,2026-03-01 10:30:00")
     rehearsal, overtaking = checked(project, FILLED, entity=INCREMENTAL), iter([hour(11)])
 
@@ -179,7 +175,7 @@ def test_a_folder_that_two_overlapping_runs_wrote_and_passed_is_loaded(project):
 
 
 def test_the_warehouse_does_not_load_a_folder_whose_rerun_failed_its_rules(project):
-    write_load(project)
+    write_load(project, source="erp")
     write_rows(project, "1,2026-03-01 10:30:00")
     rehearsal = checked(project, FILLED, entity=DELTA)
     succeeds(rehearsal.run_source("erp", hour(10)))

@@ -72,6 +72,9 @@ class Windows:
         day = min(self.start.day, calendar.monthrange(year, month + 1)[1])
         return self.start.replace(year=year, month=month + 1, day=day)
 
+    def window(self, number: int) -> tuple[datetime, datetime]:
+        return self.bound(number), self.bound(number + 1)
+
     def last_bound_by(self, moment: datetime) -> int:
         """The number of the last bound at or before `moment`; negative before the start."""
         if not self.months:

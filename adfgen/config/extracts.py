@@ -6,6 +6,7 @@ from itertools import combinations
 from adfgen.model.diagnostics import Diagnostics, suggest
 from adfgen.sql.patterns import matches
 from adfgen.workloads.ingest.entities.base import Entity
+from adfgen.workloads.ingest.entities.tables import is_date
 from adfgen.workloads.ingest.model import Source
 from adfgen.workloads.landing.model import LandingZone
 
@@ -29,7 +30,7 @@ def check_extracts(sources: Sequence[Source], zones: Sequence[LandingZone], diag
 
 def _possible_marks(entity: Entity) -> list[tuple[str, str]]:
     first_mark = getattr(entity, "first_mark", None)
-    if entity.lookback_minutes or entity.windows_zone != "UTC" or (first_mark and "-" in first_mark[1:]):
+    if entity.lookback_minutes or entity.windows_zone != "UTC" or (first_mark and is_date(first_mark)):
         return [_DATES]
     return [_NUMBERS] if first_mark or isinstance(entity.lookback, int) else [_NUMBERS, _DATES]
 

@@ -46,7 +46,9 @@ class Diagnostics:
         self._most_errors, self._errors = most_errors, 0
 
     def error(self, message: str, location: Location | None = None) -> None:
-        self._errors += (error := Diagnostic("error", message, location)) not in self._found
+        error = Diagnostic("error", message, location)
+        if error not in self._found:
+            self._errors += 1
         if self._most_errors and self._errors > self._most_errors:
             notice = Diagnostic("error", f"only the first {self._most_errors} errors are shown.")
             raise AdfgenError([*self.found(), notice])

@@ -1,9 +1,7 @@
 """Each window has a folder of its own, so rows that a run by hand shares with a scheduled one land twice. Pure."""
 
-from datetime import datetime
-
 from adfgen.adf.times import format_instant
-from adfgen.adf.triggers import Windows, read_instant
+from adfgen.adf.triggers import read_instant
 from adfgen.config.project import Project
 from adfgen.operate.request import RunRequest
 from adfgen.operate.workloads import with_runners
@@ -21,17 +19,13 @@ def overlap_warning(project: Project, env: str, workload: Workload, request: Run
     grids = [schedule.windows for schedule in schedules if isinstance(schedule, TumblingWindow)]
     start, end = (read_instant(request.parameters[key]) for key in ("window_start", "window_end"))
     # Time before a schedule's start may have been another's, which only the factory knows.
-    windows = [_window(grid, grid.last_bound_by(start)) for grid in grids if grid.start <= start]
+    windows = [grid.window(grid.last_bound_by(start)) for grid in grids if grid.start <= start]
     if not windows or (start, end) in windows:
         return None
     return (
         "this is not a window of the schedule, so the trigger or a backfill would land its delta rows again, in "
         f"another folder. The schedule's is --window {' '.join(map(format_instant, windows[0]))}"
     )
-
-
-def _window(grid: Windows, number: int) -> tuple[datetime, datetime]:
-    return grid.bound(number), grid.bound(number + 1)
 
 
 def _reads_delta(project: Project, env: str, workload: Workload, request: RunRequest) -> bool:

@@ -82,7 +82,7 @@ class Grid(NamedTuple):
     windows: Windows
 
     def span(self, number: int) -> Span:
-        return Span(self.windows.bound(number), self.windows.bound(number + 1))
+        return Span(*self.windows.window(number))
 
 
 def configured(project: Project, env: str) -> list[NamedWorkload]:

@@ -10,12 +10,11 @@ from adfgen.workloads.ingest import manifest, web
 from adfgen.workloads.ingest.clocks import IN_UTC
 from adfgen.workloads.ingest.entities.base import Loop
 from adfgen.workloads.ingest.entities.requests import RequestEntity
-from adfgen.workloads.ingest.expressions import query_bounds
+from adfgen.workloads.ingest.expressions import IS_DELTA, query_bounds
 from adfgen.workloads.ingest.model import Source
 from adfgen.workloads.objects import Wanted
 
 _ADF_FORMATS = {"csv": "DelimitedText", "json": "Json", "parquet": "Parquet", "excel": "Excel", "binary": "Binary"}
-_IS_DELTA = call("equals", Expr("item().load_type"), "delta")
 _FORMAT_PARAMETERS = {
     "csv": ("delimiter", "quote", "escape", "header", "null_value", "encoding"),
     "json": ("encoding",),
@@ -68,7 +67,7 @@ class Copy:
             "sink_arguments": self._target(folder, is_folder=is_folder),
             "clears_folder": self.clears_folder(loop),
             # A rerun may no longer find a delta's files in their window, and those that it finds keep their names.
-            "clearing": {"folder_path": folder, **({"keep": _IS_DELTA} if self.lands_many_files else {})},
+            "clearing": {"folder_path": folder, **({"keep": IS_DELTA} if self.lands_many_files else {})},
             "writes_folder": is_folder,
             # Each try at these would add its files or rows to those of the last.
             "can_retry": self.sink_format == "binary" or not (is_folder or self.sink_format == "table"),
@@ -161,13 +160,13 @@ def _of_files(source: Source, connector: FileConnector, file_format: str, bounds
             options={"is_mapped": not is_binary, "is_secure": is_graph},
         )
     found = call("coalesce", Expr(f"activity('{name}').output?.filesRead"), 0)
-    modified = [call("if", _IS_DELTA, call("formatDateTime", bound, IN_UTC), Expr("null")) for bound in bounds]
+    modified = [call("if", IS_DELTA, call("formatDateTime", bound, IN_UTC), Expr("null")) for bound in bounds]
     return replace(
         copy,
         arguments={"location": Expr("item().files.folder")} | copy.arguments,
         reader=facts | {"modified": modified},
         check=(
-            all_of(call("not", _IS_DELTA), call("equals", found, 0)),
+            all_of(call("not", IS_DELTA), call("equals", found, 0)),
             call("concat", "No file matches ", Expr("item().item_name"), "."),
         ),
         lands_many_files=is_binary,

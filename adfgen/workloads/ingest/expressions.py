@@ -14,7 +14,7 @@ WINDOW_START = Expr("pipeline().parameters.window_start")
 WINDOW_END = Expr("pipeline().parameters.window_end")
 _NAMED = Expr("pipeline().parameters.entities")
 _FULL_LOADS = Expr("pipeline().parameters.full_loads")
-_IS_DELTA = call("equals", Expr("item().load_type"), "delta")
+IS_DELTA = call("equals", Expr("item().load_type"), "delta")
 _FOLDER_START, _FOLDER_END = (call("formatDateTime", bound, IN_PATHS) for bound in (WINDOW_START, WINDOW_END))
 
 BRONZE_FOLDER = call("concat", Expr("item().path"), "/", _FOLDER_START, "_", _FOLDER_END)
@@ -30,9 +30,9 @@ def ingest_expressions(schedule: Schedule | None, features: list[str]) -> dict[s
             manifest_value("enabled"),
             Expr("item().enabled"),
             any_of(call("empty", _NAMED), is_named),
-            any_of(_IS_DELTA, full_loads_are_due(schedule)),
+            any_of(IS_DELTA, full_loads_are_due(schedule)),
         ),
-        "is_delta": _IS_DELTA,
+        "is_delta": IS_DELTA,
         **_parameter_checks(),
         **query_bounds(features),
     }

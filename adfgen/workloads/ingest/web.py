@@ -8,6 +8,7 @@ from adfgen.connectors.sharepoint import SharepointConnection
 from adfgen.model.settings import Environment
 from adfgen.sql.query import WINDOW_TOKENS
 from adfgen.workloads.ingest.clocks import IN_UTC, whole_second
+from adfgen.workloads.ingest.expressions import IS_DELTA
 from adfgen.workloads.ingest.model import Source
 
 SIGN_IN_STEPS = ("Get_Client_Secret", "Get_Access_Token")
@@ -38,7 +39,7 @@ def _written(bound: Expr) -> Expr:
 
 def whole_days_check(bounds: Bounds) -> Check:
     is_cut = any_of(*(call("greater", call("mod", whole_second(bound), _SECONDS_PER_DAY), 0) for bound in bounds))
-    condition = all_of(call("equals", Expr("item().load_type"), "delta"), call("equals", _TIME_FORMAT, "date"), is_cut)
+    condition = all_of(IS_DELTA, call("equals", _TIME_FORMAT, "date"), is_cut)
     return condition, "With the time_format date, a window must start and end at midnight UTC."
 
 

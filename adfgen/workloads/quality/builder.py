@@ -65,11 +65,10 @@ def job_steps(
     activity: str,
     subject: dict[str, Expr],
     *,
-    records: bool = True,
     breakdown_label: str = "",
 ) -> dict[str, Any]:
     """For the macro that runs a job, stores the results of its rules, and fails if it found fault."""
-    records = records and project.environments[name].audit is not None
+    records = project.environments[name].audit is not None
     failures, warnings, error = (
         call("coalesce", Expr(f"activity('{activity}')?.output?.runOutput?.{key}"), "")
         for key in ("failures", "warnings", "error")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+from adfgen.model.nesting import depth_of
 from adfgen.workloads.workflow.tokens import check_tokens
 
 _MOST_LEVELS = 32
@@ -16,7 +17,7 @@ def read_body(written: Any) -> Any:
     body = _parsed(written) if isinstance(written, str) else written
     if not isinstance(body, dict | list):
         raise ValueError("give a map, or the text of a JSON object.")
-    if not _fits_in(body, _MOST_LEVELS):
+    if depth_of(body) > _MOST_LEVELS:
         raise ValueError(_TOO_DEEP)
     return check_tokens(body)
 
@@ -45,10 +46,3 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
         raise ValueError(f"the key {repeated[0]!r} is repeated. Remove one.")
     return dict(pairs)
-
-
-def _fits_in(value: Any, levels: int) -> bool:
-    if not isinstance(value, dict | list):
-        return True
-    members = value.values() if isinstance(value, dict) else value
-    return levels > 0 and all(_fits_in(member, levels - 1) for member in members)

@@ -218,8 +218,13 @@ def _loop(load_type: str, first_load: str, is_partitioned: bool) -> Loop:
     return Loop("first_load" if (load_type, first_load) == ("delta", "full") else "plain", is_partitioned)
 
 
+def is_date(mark: str) -> bool:
+    """Any other mark is a whole number, which may be negative."""
+    return "-" in mark[1:]
+
+
 def _mark_literal(mark: str, dialect: Dialect) -> str:
-    if "-" not in mark[1:]:
+    if not is_date(mark):
         return mark
     moment = mark.replace(" ", "T") if ":" in mark else f"{mark}T00:00:00"
     literal = dialect.mark_literal
